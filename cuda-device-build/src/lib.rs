@@ -116,10 +116,7 @@ fn build_package(
     drop(turn);
 
     match compiled {
-        Compiled::Bitcode(bitcode) => {
-            llvm::load(&toolchain.llvm_library()?).map_err(|it| toolchain.blame(it))?;
-            link::link(&bitcode, options, output)
-        }
+        Compiled::Bitcode(bitcode) => link::link(toolchain, &bitcode, options, output),
         Compiled::Rejected(rejection) => {
             if let Some(hint) = rejection.hint {
                 println!("cargo::warning={hint}");

@@ -6,10 +6,12 @@ mod sysroot;
 mod toolchain;
 pub(crate) mod wrapper;
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::time::SystemTime;
 use std::{env, mem};
 
 use crate::failure::{Context, Failure, Result};
@@ -42,6 +44,8 @@ pub(crate) struct Bitcode {
     pub(crate) own: Vec<Vec<u8>>,
     /// Those of its dependencies and of `core`.
     pub(crate) dependencies: Vec<Vec<u8>>,
+    /// The archives that those came from, each with the time at which it was written.
+    pub(crate) archives: BTreeSet<(PathBuf, SystemTime)>,
     /// The source folders of `core` and `cuda-device`, as the debug information spells them. A report
     /// points at the innermost line outside them.
     pub(crate) library_folders: Vec<PathBuf>,
@@ -84,9 +88,11 @@ pub(crate) fn compile(
         return Ok(Compiled::Rejected(rejection));
     }
 
+    let core = sysroot::core_library(sysroot);
     let mut bitcode = Bitcode {
         own: Vec::new(),
-        dependencies: modules(&sysroot::core_library(sysroot))?,
+        dependencies: modules(&core)?,
+        archives: BTreeSet::from([dated(&core)?]),
         library_folders: vec![sysroot::SOURCE_ALIAS.into()],
     };
     for library in mem::take(&mut messages.libraries) {
@@ -104,6 +110,7 @@ pub(crate) fn compile(
             &mut bitcode.dependencies
         };
         list.extend(modules(&library.archive)?);
+        bitcode.archives.insert(dated(&library.archive)?);
         if library.name == "cuda_device" {
             let folder = library
                 .folder
@@ -184,6 +191,11 @@ fn user_cfgs() -> Vec<String> {
         .split('\x1f')
         .filter(|flag| flag.starts_with("--cfg="));
     cfgs.map(String::from).collect()
+}
+
+fn dated(file: &Path) -> Result<(PathBuf, SystemTime)> {
+    let written = fs::metadata(file).and_then(|it| it.modified()).at(file)?;
+    Ok((file.to_owned(), written))
 }
 
 /// The object files of an rlib, which on this target are bitcode.

@@ -18,6 +18,7 @@ mod literals;
 mod mend;
 mod optimise;
 mod options;
+mod outcome;
 mod panics;
 mod passes;
 mod place;
@@ -31,17 +32,19 @@ mod units;
 mod uses;
 mod verify;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::{env, fs, thread};
 
 use cuda_device_abi::INSTANCES_STEM;
 
-use crate::compile::Bitcode;
-use crate::failure::Result;
-use crate::output::Output;
+use crate::compile::{Bitcode, Toolchain};
+use crate::failure::{Context as _, Result};
+use crate::llvm;
+use crate::output::{Output, hash};
 use describe::Description;
 pub(crate) use options::Options;
+use outcome::Outcome;
 pub(crate) use passes::mends;
 use place::Places;
 use units::{Unit, units};
@@ -56,8 +59,34 @@ const SAME_NAME: &str = "it is used with two closures or types of the same full 
     the closures stand in a macro, in an included file or outside a `#[cuda_device::module]`, give each a \
     function of its own";
 
-pub(crate) fn link(bitcode: &Bitcode, options: &Options, output: &Output) -> Result<()> {
-    let units = units(bitcode, options)?;
+pub(crate) fn link(
+    toolchain: &Toolchain,
+    bitcode: &Bitcode,
+    options: &Options,
+    output: &Output,
+) -> Result<()> {
+    let build_script = env::current_exe()
+        .and_then(fs::metadata)
+        .and_then(|it| it.modified());
+    let build_script = build_script.about("reading the build script's own age")?;
+    let method = hash((options, build_script));
+    let inputs = hash((&bitcode.archives, method));
+    if let Some(outcome) = Outcome::recall(inputs, output) {
+        return outcome.publish(output);
+    }
+    llvm::load(&toolchain.llvm_library()?).map_err(|it| toolchain.blame(it))?;
+    let units = units(bitcode, options, method)?;
+    let outcome = build_all(&units, bitcode, options, output)?;
+    outcome.keep(inputs, units.iter().map(|unit| unit.hash), output)?;
+    outcome.publish(output)
+}
+
+fn build_all(
+    units: &[Unit],
+    bitcode: &Bitcode,
+    options: &Options,
+    output: &Output,
+) -> Result<Outcome> {
     let places = Places::new(&bitcode.library_folders);
     // The inner error is the kernel's own, and stays until its source changes. The outer one, such as a
     // full disk, fails the build script, which cargo then runs again.
@@ -76,10 +105,10 @@ pub(crate) fn link(bitcode: &Bitcode, options: &Options, output: &Output) -> Res
         Ok(Ok(description))
     };
 
-    let mut files = BTreeMap::<&str, (String, String)>::new();
+    let mut outcome = Outcome::default();
     let mut keys = BTreeSet::new();
-    for (Unit { kernel, .. }, result) in units.iter().zip(in_parallel(&units, build)) {
-        let (modules, errors) = files.entry(&kernel.stem).or_default();
+    for (Unit { kernel, .. }, result) in units.iter().zip(in_parallel(units, build)) {
+        let (modules, errors) = outcome.files.entry(kernel.stem.clone()).or_default();
         match result? {
             // A launch would find the first one's PTX for both. One error serves for all.
             _ if !keys.insert((&kernel.stem, &kernel.key)) => {
@@ -90,21 +119,15 @@ pub(crate) fn link(bitcode: &Bitcode, options: &Options, output: &Output) -> Res
                 *errors = format!("kernel `{}`: {why}\n", kernel.name);
             }
             Ok(description) => {
-                description
-                    .warnings()
-                    .for_each(|warning| println!("cargo::warning={warning}"));
+                outcome
+                    .warnings
+                    .extend(description.warnings().map(String::from));
                 modules.push_str(description.source());
             }
             Err(error) => errors.push_str(&format!("kernel `{}`: {error}\n", kernel.name)),
         }
     }
-    for (stem, (modules, errors)) in files {
-        output.write(&format!("{stem}.rs"), &format!("&[\n{modules}]\n"))?;
-        if !errors.is_empty() {
-            output.write(&format!("{stem}.error"), errors.trim_end())?;
-        }
-    }
-    output.keep_cached(units.iter().map(|unit| unit.hash))
+    Ok(outcome)
 }
 
 /// Maps `items` in order, on as many threads as cargo allows.

@@ -1,7 +1,6 @@
 //! Joins the crates, and cuts the result into one module a kernel.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::{env, fs};
 
 use cuda_device_abi::KERNEL_SECTION;
 
@@ -9,7 +8,7 @@ use super::entry::ENTRY;
 use super::record::Kernel;
 use super::{Options, builtins, panics, uses};
 use crate::compile::Bitcode;
-use crate::failure::{Context as _, Result};
+use crate::failure::Result;
 use crate::llvm::{Context, Module, Value};
 use crate::output::hash;
 
@@ -21,7 +20,8 @@ pub(super) struct Unit {
     pub(super) hash: u64,
 }
 
-pub(super) fn units(bitcode: &Bitcode, options: &Options) -> Result<Vec<Unit>> {
+/// `method` is a hash of the options and of the link step itself.
+pub(super) fn units(bitcode: &Bitcode, options: &Options, method: u64) -> Result<Vec<Unit>> {
     let context = Context::new();
     let Some((first, rest)) = bitcode.own.split_first() else {
         return Ok(Vec::new());
@@ -71,19 +71,10 @@ pub(super) fn units(bitcode: &Bitcode, options: &Options) -> Result<Vec<Unit>> {
         .filter(|it| it.asm().is_some());
     asm.for_each(|call| call.drop_metadata("srcloc"));
 
-    let build_script = env::current_exe()
-        .and_then(fs::metadata)
-        .and_then(|it| it.modified());
-    let build_script = build_script.about("reading the build script's own age")?;
     let mut units = Vec::new();
     split(module, kernels, &mut |kernel, module| {
         let bitcode = module.bitcode();
-        let hash = hash((
-            code_hash(module),
-            format!("{kernel:?}"),
-            options,
-            build_script,
-        ));
+        let hash = hash((code_hash(module), format!("{kernel:?}"), method));
         units.push(Unit {
             kernel,
             bitcode,
