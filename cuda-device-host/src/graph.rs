@@ -4,6 +4,8 @@ use std::fmt;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{PoisonError, RwLockWriteGuard};
 
+use smallvec::SmallVec;
+
 use crate::device::Backend;
 use crate::error::refuse;
 use crate::gpu::Work;
@@ -119,12 +121,13 @@ impl Graph {
                 refuse!("a replay cannot be recorded; record its work again")
             }
             (Jobs::Gpu(executable), Target::Gpu(gpu, lane), _) => {
-                let uses = uses
+                let uses: SmallVec<[_; 16]> = uses
                     .iter()
-                    .filter_map(|(allocation, access)| allocation.used(access.clone()));
+                    .filter_map(|(allocation, access)| allocation.used(access.clone()))
+                    .collect();
                 // SAFETY: the tape was promised that the work is sound to repeat and has only these uses.
                 // The lock shuts out every other use of those buffers, and every other replay.
-                unsafe { gpu.submit(lane, &Work::Replay(executable), uses) }
+                unsafe { gpu.submit(lane, &Work::Replay(executable), &uses) }
             }
             (Jobs::Simulator(steps), _, Backend::Simulator(simulated)) => {
                 steps.iter().try_for_each(|step| step(simulated))

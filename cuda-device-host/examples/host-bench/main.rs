@@ -1,5 +1,6 @@
 //! Times launches, graphs and copies beside the driver API. `run host-bench` in the GPU bundle starts it.
 
+mod empty;
 mod peer;
 #[path = "../../tests/host/records.rs"]
 #[expect(dead_code, reason = "only the tests edit the kernel's records")]
@@ -15,7 +16,7 @@ use crate::records::Add;
 
 type Outcome = Result<(), Error>;
 
-const SAMPLES: usize = 7;
+const SAMPLES: usize = 15;
 const BYTES: usize = 256 << 20;
 
 struct Bench {
@@ -84,6 +85,10 @@ impl Bench {
             peer.add(raw_streams[stream], raw_one, raw_out + 4 * at)
         };
 
+        let ours = || (0..10_000).try_for_each(|_| empty::launch(&streams[0]));
+        self.row("an empty launch", 10_000, ours, || {
+            (0..10_000).for_each(|_| peer.empty(raw_streams[0]))
+        })?;
         let mut sum = device.zeros(1)?;
         let ours = || (0..10_000).try_for_each(|_| Add::new().run(device, &one, &mut sum));
         self.row("a launch with two buffers", 10_000, ours, || {
@@ -116,12 +121,13 @@ impl Bench {
 
     fn copies(&self) -> Outcome {
         let Self { device, peer } = self;
-        let (mut buffer, mut pinned) = (device.zeros::<u8>(BYTES)?, device.pinned_zeros(BYTES)?);
-        let (stream, raw, raw_pinned) = (
-            peer.stream(),
-            peer.device_memory(BYTES),
-            peer.pinned_memory(BYTES),
+        let (mut buffer, mut pinned) = (
+            device.zeros::<u8>(BYTES)?,
+            device.pinned_zeros::<u8>(BYTES)?,
         );
+        // Both copy the same pinned memory, since its place among the host's memories sets its speed.
+        let raw_pinned = pinned.write(..)?.as_mut_ptr().expose_provenance();
+        let (stream, raw) = (peer.stream(), peer.device_memory(BYTES));
         let copy = |to, from| {
             // SAFETY: each address below has that many bytes, which outlive this wait.
             unsafe { peer.copy(stream, to, from, BYTES) };

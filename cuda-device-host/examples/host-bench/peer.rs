@@ -3,9 +3,10 @@
 use std::ffi::{CString, c_void};
 use std::ptr;
 
+use cuda_device_abi::Module;
 use libloading::Library;
 
-use crate::records::MODULES;
+use crate::{empty, records};
 
 /// Calls the driver with arguments that each fill a register or a stack slot, and asserts success.
 macro_rules! call {
@@ -25,23 +26,37 @@ pub(crate) type Word = usize;
 pub(crate) struct Peer {
     driver: Library,
     add: Word,
+    empty: Word,
 }
 
 impl Peer {
     pub(crate) fn new() -> Self {
         // SAFETY: the driver is loaded already.
         let driver = unsafe { Library::new("libcuda.so.1") }.unwrap();
-        let (mut peer, mut module) = (Self { driver, add: 0 }, 0_usize);
-        let ptx = CString::new(MODULES[0].ptx).unwrap();
+        let mut peer = Self {
+            driver,
+            add: 0,
+            empty: 0,
+        };
+        (peer.add, peer.empty) = (
+            peer.load(&records::MODULES[0]),
+            peer.load(&empty::MODULES[0]),
+        );
+        peer
+    }
+
+    fn load(&self, module: &Module) -> Word {
+        let [ptx, entry] = [module.ptx, module.entry].map(|it| CString::new(it).unwrap());
+        let (mut module, mut function) = (0_usize, 0_usize);
         // SAFETY: the texts end in zeros, and the other pointers are to handles.
         unsafe {
-            call!(peer, cuModuleLoadData(&raw mut module, ptx.as_ptr()));
+            call!(self, cuModuleLoadData(&raw mut module, ptx.as_ptr()));
             call!(
-                peer,
-                cuModuleGetFunction(&raw mut peer.add, module, c"add".as_ptr())
+                self,
+                cuModuleGetFunction(&raw mut function, module, entry.as_ptr())
             );
         }
-        peer
+        function
     }
 
     pub(crate) fn stream(&self) -> Word {
@@ -83,26 +98,27 @@ impl Peer {
     /// Each address has a `u32` of device memory behind it.
     pub(crate) unsafe fn add(&self, stream: Word, input: Word, out: Word) {
         let words = [input, 1, out, 1, 0, 0];
-        let slots = words.each_ref().map(ptr::from_ref);
-        // SAFETY: these are the kernel's six parameters, and the caller vouches for the memory.
+        // SAFETY: these are the kernel's six slots, and the caller vouches for the addresses.
+        unsafe { self.launch(self.add, stream, &words.each_ref().map(ptr::from_ref)) };
+    }
+
+    pub(crate) fn empty(&self, stream: Word) {
+        // SAFETY: the kernel has no parameter and no effect.
+        unsafe { self.launch(self.empty, stream, &[]) };
+    }
+
+    /// # Safety
+    ///
+    /// One thread of `function` is sound to run on these slots.
+    unsafe fn launch(&self, function: Word, stream: Word, slots: &[*const Word]) {
+        let (slots, more) = (slots.as_ptr(), ptr::null::<c_void>());
+        // SAFETY: the caller's promise.
         unsafe {
             call!(
                 self,
-                cuLaunchKernel(
-                    self.add,
-                    1,
-                    1,
-                    1,
-                    1,
-                    1,
-                    1,
-                    0,
-                    stream,
-                    slots.as_ptr(),
-                    ptr::null::<c_void>()
-                )
-            );
-        }
+                cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, slots, more)
+            )
+        };
     }
 
     /// A graph of what `work` submits to `stream`.

@@ -4,6 +4,8 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 use std::{fmt, ptr};
 
+use smallvec::SmallVec;
+
 use crate::allocation::Allocation;
 use crate::device::Backend;
 use crate::error::refuse;
@@ -121,10 +123,13 @@ pub(crate) unsafe fn submit<'a>(
         // SAFETY: the caller's promise.
         (Target::Tape(tape), job, _) => unsafe { tape.add(job, uses) },
         (Target::Gpu(gpu, lane), Job::Gpu(work), _) => {
-            let uses = uses.filter_map(|(allocation, access)| allocation.used(access));
+            // `collect` would take the uses one by one through memory, which is slow enough to show.
+            let mut listed = SmallVec::<[_; 16]>::new();
+            uses.filter_map(|(allocation, access)| allocation.used(access))
+                .for_each(|it| listed.push(it));
             // SAFETY: the caller's promise. Its borrows shut out every use in conflict but a replay, and
             // the lock shuts out that.
-            unsafe { gpu.submit(lane, &work, uses) }
+            unsafe { gpu.submit(lane, &work, &listed) }
         }
         (_, Job::Simulator(step), Backend::Simulator(simulated)) => step(simulated),
         _ => unreachable!("a job and a queue have their device's backend"),

@@ -205,7 +205,7 @@ impl Loan<'_> {
         if let (Backend::Gpu(gpu), Some(home)) = (device.backend(), &self.home) {
             let written = allocation.used(Span::whole(&allocation).access(true));
             // SAFETY: there is no work, and no other thread has the new allocation.
-            unsafe { gpu.submit(home, &Work::Foreign, written.into_iter()) }?;
+            unsafe { gpu.submit(home, &Work::Foreign, written.as_slice()) }?;
         }
         Ok(allocation)
     }

@@ -99,11 +99,10 @@ impl Block {
             self.gpu.submit(
                 lane,
                 &work,
-                [Use {
+                &[Use {
                     block: self,
                     access,
-                }]
-                .into_iter(),
+                }],
             )
         }?;
         self.fill.get_or_init(|| Mark::end_of(lane));

@@ -43,7 +43,6 @@ impl Work<'_> {
 }
 
 /// What work does to one buffer.
-#[derive(Clone)]
 pub(crate) struct Use<'a> {
     pub(crate) block: &'a Arc<Block>,
     pub(crate) access: Access,
@@ -55,11 +54,11 @@ impl Gpu {
     /// The work is sound to run, and reaches no buffer but by `uses`, which are of this GPU. Until this
     /// returns, no other thread submits a use in conflict with them.
     #[inline]
-    pub(crate) unsafe fn submit<'a>(
+    pub(crate) unsafe fn submit(
         &self,
         lane: &Arc<Lane>,
         work: &Work<'_>,
-        uses: impl Iterator<Item = Use<'a>> + Clone,
+        uses: &[Use<'_>],
     ) -> Result<(), Error> {
         let readers = work.readers();
         let _constants = (!readers.is_empty()).then(|| {
@@ -69,7 +68,7 @@ impl Gpu {
         });
         self.call(|current| {
             let is_replay = matches!(work, Work::Replay(_));
-            let has_uses = uses.clone().next().is_some() || !readers.is_empty();
+            let has_uses = !uses.is_empty() || !readers.is_empty();
             let capture = if has_uses || is_replay {
                 lane.capture(current)?
             } else {
@@ -79,10 +78,10 @@ impl Gpu {
                 return Err(Failure::CAPTURED);
             }
             let mut pinned = false;
-            for Use { block, access } in uses.clone() {
+            for Use { block, access } in uses {
                 block
                     .order
-                    .admit(current, lane, &access, capture.is_some())?;
+                    .admit(current, lane, access, capture.is_some())?;
                 pinned |= block.is_pinned();
                 if let Some(graph) = capture.filter(|_| block.is_ours()) {
                     current.entrust(block, graph)?;
@@ -91,7 +90,9 @@ impl Gpu {
             // SAFETY: the caller vouches for the work. Nothing in conflict runs beside it, since its
             // buffers have admitted the lane, and their memory outlives it, since they note it below.
             unsafe { self.enqueue(current, lane, work) }?;
-            uses.for_each(|Use { block, access }| block.order.note(lane, &access));
+            for Use { block, access } in uses {
+                block.order.note(lane, access);
+            }
             for Copies { order, .. } in readers.iter().filter_map(|it| it.copies.as_ref()) {
                 match capture {
                     Some(_) => order.lose_track(),

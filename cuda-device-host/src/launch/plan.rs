@@ -112,6 +112,7 @@ impl<'a> Plan<'a> {
         )
     }
 
+    #[inline(always)]
     fn check_parameter(&self, parameter: &Parameter) -> Result<(), Error> {
         let Parameter {
             name, kind, size, ..
@@ -158,6 +159,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Calls `place` with the offset and bytes of each typed dynamic array, and returns where they end.
+    #[inline(always)]
     pub(crate) fn lay_out_pool(
         &self,
         mut place: impl FnMut(&'static Parameter, usize, usize),
@@ -242,6 +244,7 @@ fn check_local_bytes(bytes: usize) -> Result<(), Error> {
     Ok(())
 }
 
+#[inline(always)]
 fn block_of(kernel: &Kernel, launch: Launch) -> Result<[u32; 3], Error> {
     let declared = kernel.settings.block.map(|threads| threads as usize);
     let block = match (declared, launch.block) {
@@ -269,6 +272,7 @@ fn block_of(kernel: &Kernel, launch: Launch) -> Result<[u32; 3], Error> {
 }
 
 /// A grid that is to fill the device starts as one cluster.
+#[inline(always)]
 fn blocks_of(kernel: &Kernel, Launch { blocks, fills, .. }: Launch) -> Result<[u32; 3], Error> {
     if blocks.contains(&0) {
         return Ok([0; 3]);

@@ -22,9 +22,7 @@ pub(super) unsafe fn to_gpu(queue: &dyn Queue, gpu: &Gpu, plan: &Plan<'_>) -> Re
     let function = gpu.function(plan.kernel.name, module, plan.block.iter().product())?;
     plan.check_shared_bytes(function.static_bytes, &gpu.properties)?;
     let mut slots = SmallVec::<[*const u8; 32]>::new();
-    for slot in plan.slots() {
-        slots.push(slot.cast());
-    }
+    plan.slots().for_each(|slot| slots.push(slot.cast()));
     let dispatch = Dispatch {
         function,
         blocks: plan.blocks,
