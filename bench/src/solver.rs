@@ -8,18 +8,6 @@ use cuda_device::prelude::*;
 
 const THREADS: usize = 256;
 
-/// The parts of the state, in their order: the solution, the residual, the direction, its image, and sums.
-const X: usize = 0;
-const R: usize = 1;
-const P: usize = 2;
-const Q: usize = 3;
-const SUMS: usize = 4;
-
-/// The sums of each block: of `p * q`, of `r * r`, and of `r * r` after the step.
-const CURVATURE: usize = 0;
-const BEFORE: usize = 1;
-const AFTER: usize = 2;
-
 /// The length of the state for a square of this side. It starts as zeros, the right-hand side twice, and
 /// anything.
 pub fn state_len(side: usize) -> usize {
@@ -38,87 +26,94 @@ pub fn turn(queue: &impl Queue, state: &mut Buffer<f32>, side: u32) -> Result<()
     redirect::launch(queue, blocks, state, side)
 }
 
-#[derive(Clone, Copy)]
+/// The parts of the state, in their order.
 struct State<'a> {
-    cells: GlobalSlice<'a, f32>,
-    len: usize,
+    /// The solution, the residual, the direction and its image.
+    vectors: [GlobalSlice<'a, f32>; 4],
+    /// The sums of each block: of `p * q`, of `r * r`, and of `r * r` after the step.
+    sums: [GlobalSlice<'a, f32>; 3],
 }
 
 impl<'a> State<'a> {
     #[inline(always)]
     fn new(cells: GlobalSlice<'a, f32>, side: u32) -> Self {
-        let len = (side * side) as usize;
-        Self { cells, len }
-    }
-
-    #[inline(always)]
-    fn get(self, part: usize, at: usize) -> f32 {
-        self.cells.load(part * self.len + at)
-    }
-
-    #[inline(always)]
-    fn set(self, part: usize, at: usize, value: f32) {
-        self.cells.store(part * self.len + at, value);
-    }
-
-    /// Leaves the block's sum of `term`.
-    #[inline(always)]
-    fn leave(self, sums: usize, term: f32) {
-        let sum = block::sum(term);
-        if thread::rank() == 0 {
-            self.set(SUMS, sums * grid::blocks() + block::rank(), sum);
+        let (len, blocks) = ((side * side) as usize, grid::dim().x);
+        let cells = cells.slice(..4 * len + 3 * blocks);
+        let part = |start: usize, len: usize| cells.slice(start..start + len);
+        Self {
+            vectors: [0, 1, 2, 3].map(|index| part(index * len, len)),
+            sums: [0, 1, 2].map(|index| part(4 * len + index * blocks, blocks)),
         }
     }
+}
 
-    /// The quotient of two dot products, or zero once the solver has converged.
-    #[inline(always)]
-    fn quotient(self, above: usize, below: usize) -> f32 {
-        let (mut terms, blocks) = ([0.0; 2], grid::blocks());
-        for block in (thread::rank()..blocks).step_by(THREADS) {
-            terms[0] += self.get(SUMS, above * blocks + block);
-            terms[1] += self.get(SUMS, below * blocks + block);
-        }
-        let (above, below) = (block::sum(terms[0]), block::sum(terms[1]));
-        if below > 0.0 { above / below } else { 0.0 }
+/// Leaves the block's sum of `term`.
+#[inline(always)]
+fn leave(sums: GlobalSlice<f32>, term: f32) {
+    let sum = block::sum(term);
+    if thread::rank() == 0 {
+        sums.store(block::idx().x, sum);
     }
+}
+
+/// The quotient of two dot products, or zero once the solver has converged.
+#[inline(always)]
+fn quotient(above: GlobalSlice<f32>, below: GlobalSlice<f32>) -> f32 {
+    let mut terms = [0.0; 2];
+    for block in (thread::rank()..above.len()).step_by(THREADS) {
+        terms[0] += above.load(block);
+        terms[1] += below.load(block);
+    }
+    let (above, below) = (block::sum(terms[0]), block::sum(terms[1]));
+    if below > 0.0 { above / below } else { 0.0 }
 }
 
 #[kernel(block = THREADS, fma)]
 fn apply(state: GlobalSlice<f32>, side: u32) {
-    let (state, at) = (State::new(state, side), thread::global_rank());
-    let (mut p, mut q, mut r) = (0.0, 0.0, 0.0);
-    if at < state.len {
+    let State {
+        vectors: [_, r, p, q],
+        sums: [curvature, before, _],
+    } = State::new(state, side);
+    let (at, mut terms) = (thread::global_idx().x, (0.0, 0.0));
+    if at < p.len() {
         let (col, side) = ((at as u32 % side) as usize, side as usize);
-        let near = |exists: bool, at: usize| if exists { state.get(P, at) } else { 0.0 };
-        let across = near(col > 0, at.wrapping_sub(1)) + near(col + 1 < side, at + 1);
-        let along =
-            near(at >= side, at.wrapping_sub(side)) + near(at + side < state.len, at + side);
-        (p, r) = (state.get(P, at), state.get(R, at));
-        q = 4.0 * p - (across + along);
-        state.set(Q, at, q);
+        let near = |at: usize| p.try_load(at).unwrap_or(0.0);
+        let beside = |exists: bool, at: usize| near(if exists { at } else { usize::MAX });
+        let across = beside(col > 0, at.wrapping_sub(1)) + beside(col + 1 < side, at + 1);
+        let along = near(at.wrapping_sub(side)) + near(at + side);
+        let (p, r) = (p.load(at), r.load(at));
+        let image = 4.0 * p - (across + along);
+        q.store(at, image);
+        terms = (p * image, r * r);
     }
-    state.leave(CURVATURE, p * q);
-    state.leave(BEFORE, r * r);
+    leave(curvature, terms.0);
+    leave(before, terms.1);
 }
 
 #[kernel(block = THREADS, fma)]
 fn step(state: GlobalSlice<f32>, side: u32) {
-    let (state, at) = (State::new(state, side), thread::global_rank());
-    let (alpha, mut r) = (state.quotient(BEFORE, CURVATURE), 0.0);
-    if at < state.len {
-        let x = state.get(X, at) + alpha * state.get(P, at);
-        r = state.get(R, at) - alpha * state.get(Q, at);
-        state.set(X, at, x);
-        state.set(R, at, r);
+    let State {
+        vectors: [x, r, p, q],
+        sums: [curvature, before, after],
+    } = State::new(state, side);
+    let (at, alpha, mut residual) = (thread::global_idx().x, quotient(before, curvature), 0.0);
+    if at < p.len() {
+        let solution = x.load(at) + alpha * p.load(at);
+        residual = r.load(at) - alpha * q.load(at);
+        x.store(at, solution);
+        r.store(at, residual);
     }
-    state.leave(AFTER, r * r);
+    leave(after, residual * residual);
 }
 
 #[kernel(block = THREADS, fma)]
 fn redirect(state: GlobalSlice<f32>, side: u32) {
-    let (state, at) = (State::new(state, side), thread::global_rank());
-    let beta = state.quotient(AFTER, BEFORE);
-    if at < state.len {
-        state.set(P, at, state.get(R, at) + beta * state.get(P, at));
+    let State {
+        vectors: [_, r, p, _],
+        sums: [_, before, after],
+    } = State::new(state, side);
+    let (at, beta) = (thread::global_idx().x, quotient(after, before));
+    if at < p.len() {
+        p.store(at, r.load(at) + beta * p.load(at));
     }
 }
