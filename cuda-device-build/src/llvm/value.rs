@@ -85,9 +85,16 @@ impl<'m> Value<'m> {
     /// The name as Rust spells it, without the number that tells the copies of an inline function apart.
     pub(crate) fn source_name(self) -> String {
         let name = self.name();
-        match rustc_demangle::try_demangle(name.split('.').next().unwrap_or_default()) {
-            Ok(demangled) => format!("{demangled:#}"),
-            Err(_) => name,
+        let mut stem = name.split('.').next().unwrap_or_default();
+        // For this target LLVM puts no dot before that number, and the name itself may end in digits.
+        loop {
+            if let Ok(demangled) = rustc_demangle::try_demangle(stem) {
+                return format!("{demangled:#}");
+            }
+            match stem.strip_suffix(|it: char| it.is_ascii_digit()) {
+                Some(shorter) => stem = shorter,
+                None => return name,
+            }
         }
     }
 

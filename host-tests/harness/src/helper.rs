@@ -22,3 +22,9 @@ pub fn store_in_cell(value: u32) {
 pub fn strong_pool() -> *mut u8 {
     DynamicSharedArray::<u8, 256>::get()
 }
+
+/// Rounds to half precision, through this crate's own copy of the conversion.
+#[inline(never)]
+pub fn narrow(value: f32) -> f16 {
+    f16::from_f32(value)
+}

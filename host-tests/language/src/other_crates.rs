@@ -109,3 +109,10 @@ everything! {
     singles_by_libm, singles: f32;
     doubles_by_libm, doubles: f64;
 }
+
+/// Converts one number here, and one in another crate.
+#[kernel(block = 1)]
+pub fn narrow_in_two_crates(x: f32, y: f32, out: GlobalSlice<f16>) {
+    out.store(0, f16::from_f32(x));
+    out.store(1, harness::helper::narrow(y));
+}

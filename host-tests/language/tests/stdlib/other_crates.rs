@@ -55,6 +55,13 @@ fn a_conversion_tests_for_nan_only_where_its_bits_show() -> Outcome {
 }
 
 #[test]
+fn each_crates_copy_of_a_conversion_is_hardware() -> Outcome {
+    let ptx = narrow_in_two_crates::ptx()?;
+    assert_eq!(count(ptx, "cvt.rn.f16.f32"), 2, "{ptx}");
+    Ok(())
+}
+
+#[test]
 fn the_exact_functions_of_libm_are_hardware() -> Outcome {
     let ptx = exact_by_libm::ptx()?;
     for name in [
