@@ -1,5 +1,5 @@
-// Products of any shape in bf16 and FP8: their inputs, their checks, and cuBLASLt.
-// `out` is `input` times the transpose of `other`. They are m by k and n by k, and row-major.
+// Products and transposes of any shape: their inputs, their checks, and cuBLASLt. All matrices are row-major.
+// `out` is `input`, m by k, times the transpose of `other`, n by k. In f32, `other` is k by n and not transposed.
 #include <cublasLt.h>
 #include <cuda_bf16.h>
 #include <cuda_fp8.h>
@@ -34,6 +34,28 @@ struct FarFromDot {
     }
 };
 
+// The same for f32, whose sums round to nearest.
+struct FarFromFloatDot {
+    __device__ bool operator()(const Call &call, uint64_t i) const {
+        double found = at<float>(call.out, i), exact = 0;
+        if (bits_at(call.seed, i) % (call.m * call.n / 65536 + 1)) return !isfinite(found);
+        for (uint64_t x = 0; x < call.k; x++)
+            exact += double(at<float>(call.input, i / call.n * call.k + x)) * at<float>(call.other, x * call.n + i % call.n);
+        return !(fabs(found - exact) <= 2e-7 * (call.k + 8));
+    }
+};
+
+// `input` is m by n.
+struct Misplaced {
+    __device__ bool operator()(const Call &call, uint64_t i) const {
+        return at<uint32_t>(call.out, i) != at<uint32_t>(call.input, i % call.m * call.n + i / call.m);
+    }
+};
+
+PEER(prepare_transpose_shape) { return fill<RandomFloat>(call, call.input, call.m * call.n, call.seed); }
+PEER(check_transpose_shape) { return count_wrong<Misplaced>(call, call.m * call.n); }
+PEER(prepare_f32_shape) { return prepare<float>(call); }
+PEER(check_f32_shape) { return count_wrong<FarFromFloatDot>(call, call.m * call.n); }
 PEER(prepare_bf16_shape) { return prepare<__nv_bfloat16>(call); }
 PEER(prepare_fp8_shape) { return prepare<__nv_fp8_e4m3>(call); }
 PEER(check_bf16_shape) { return count_wrong<FarFromDot<__nv_bfloat16>>(call, call.m * call.n); }
@@ -74,12 +96,14 @@ struct Plan {
 
     // Keeps the fastest of the heuristic's first eight choices.
     const char *choose(const Call &call, cudaDataType type) {
-        cublasOperation_t transposed = CUBLAS_OP_T;
+        bool is_f32 = type == CUDA_R_32F;
+        cublasOperation_t transposed = is_f32 ? CUBLAS_OP_N : CUBLAS_OP_T;
+        uint64_t line = is_f32 ? call.n : call.k;
         TRY(cublasLtMatmulDescCreate(&product, CUBLAS_COMPUTE_32F, CUDA_R_32F));
         TRY(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_TRANSA, &transposed, sizeof transposed));
-        TRY(cublasLtMatrixLayoutCreate(&other, type, call.k, call.n, call.k));
+        TRY(cublasLtMatrixLayoutCreate(&other, type, line, is_f32 ? call.k : call.n, line));
         TRY(cublasLtMatrixLayoutCreate(&input, type, call.k, call.m, call.k));
-        TRY(cublasLtMatrixLayoutCreate(&out, CUDA_R_16BF, call.n, call.m, call.n));
+        TRY(cublasLtMatrixLayoutCreate(&out, is_f32 ? type : CUDA_R_16BF, call.n, call.m, call.n));
         cublasLtMatmulPreference_t wish;
         TRY(cublasLtMatmulPreferenceCreate(&wish));
         TRY(cublasLtMatmulPreferenceSetAttribute(wish, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &WORKSPACE_BYTES,
@@ -108,6 +132,9 @@ static const char *multiply(const Call &call, cudaDataType type) {
     TRY(plan.run(call, plan.algorithm));
     return nullptr;
 }
+
+// `CUBLAS_COMPUTE_32F` uses no TF32.
+PEER(cublas_lt_f32) { return multiply(call, CUDA_R_32F); }
 
 PEER(cublas_lt_bf16) { return multiply(call, CUDA_R_16BF); }
 

@@ -81,7 +81,7 @@ impl<I: Pod, O: Pod> Problem<I, O> {
         }
     }
 
-    /// `input` times the transpose of `other`, in any shape.
+    /// A product of any shape.
     pub(crate) fn shaped(
         name: &'static str,
         Sizes { m, n, k }: Sizes,
@@ -125,6 +125,17 @@ pub(crate) fn transpose(side: usize) -> Problem<f32, f32> {
         size: format!("{side}^2"),
         n: side,
         ..Problem::linear("transpose", len, len, "prepare_matrix", "check_transpose")
+    }
+}
+
+pub(crate) fn shaped_transpose(rows: usize, cols: usize) -> Problem<f32, f32> {
+    let (len, prepare) = (rows * cols, "prepare_transpose_shape");
+    Problem {
+        name: format!("transpose {rows}x{cols}"),
+        size: String::new(),
+        n: cols,
+        m_and_k: [rows, 0],
+        ..Problem::linear("transpose", len, len, prepare, "check_transpose_shape")
     }
 }
 

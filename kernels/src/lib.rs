@@ -1,17 +1,21 @@
 //! Fast kernels on the public API of `cuda-device`, each with a host function that takes any size.
 #![no_std]
-#![deny(unsafe_code)]
+#![forbid(unsafe_code)]
 
 pub mod attention;
 pub mod bf16_gemm;
+pub mod fp8_gemm;
 pub mod histogram;
 pub mod scan;
 pub mod sgemm;
 pub mod sort;
 pub mod stencil;
 pub mod sum;
-pub mod tile_gemm;
 pub mod transpose;
 
 mod batches;
+#[cfg(not(target_os = "cuda"))]
+mod choice;
+mod parts;
+mod schedule;
 mod tiling;

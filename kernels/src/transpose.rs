@@ -45,6 +45,87 @@ pub fn transpose_tiles<const ALIGN: usize>(
     TILE.block_copy_to_masked(out, col, row);
 }
 
+/// The threads of [`transpose_cuts`].
+const THREADS: usize = 256;
+
+/// Divides numbers below 2^14 with one multiplication.
+#[derive(Clone, Copy, Debug, Param)]
+pub struct Divisor {
+    value: u32,
+    inverse: u32,
+    shift: u32,
+}
+
+impl Divisor {
+    #[host]
+    pub fn new(value: usize) -> Self {
+        let (value, shift) = (value as u32, 14 + value.next_power_of_two().ilog2());
+        let inverse = (1_u32 << shift).div_ceil(value);
+        Self { value, inverse, shift }
+    }
+
+    fn divide(self, number: u32) -> u32 {
+        (number * self.inverse) >> self.shift
+    }
+}
+
+/// The tiles of a matrix that is thin, or whose rows are not aligned.
+#[derive(Clone, Copy, Debug, Param)]
+pub struct Cut {
+    pub height: Divisor,
+    pub width: Divisor,
+    /// One less than a power of two, which divides the height. Each column of a tile starts up to so many rows
+    /// early, on a multiple of that power in the output.
+    pub lead: u32,
+    /// The tiles in a column.
+    pub down: u32,
+}
+
+/// Transposes one tile a block, by single elements. Neighbouring threads take neighbours in memory both ways.
+///
+/// Arithmetic on indices could easily set the time, so they have 32 bits.
+#[kernel(block = THREADS, min_blocks = BLOCKS, instances(<9, 2600, 8>, <18, 5200, 5>, <18, 5200, 4>, <12, 3500, 6>))]
+pub fn transpose_cuts<const LOADS: usize, const CELLS: usize, const BLOCKS: usize>(input: &[f32], out: GlobalSlice<f32>, [rows, cols]: [u32; 2], cut: Cut) {
+    let tile = shared!(SharedArray<f32, CELLS>);
+    let (height, width, lead) = (cut.height.value, cut.width.value, cut.lead);
+    let last = rows * cols - 1;
+    let (input, out) = (&input[..=last as usize], out.slice(..=last as usize));
+    let index = block::idx().x as u32;
+    let (row, col) = (index % cut.down * height, index / cut.down * width);
+    // An odd pitch gives the rows different banks. The narrowest have few conflicts without.
+    let pitch = width | u32::from(width >= 8);
+    let number = |turn: usize| (turn * THREADS + thread::rank()) as u32;
+    let cell = |index: u32| index.min(CELLS as u32 - 1) as usize;
+
+    // A load outside the matrix takes some other element, which is never stored.
+    let start = row.wrapping_sub(lead).wrapping_mul(cols).wrapping_add(col);
+    let mut values = [0.0; LOADS];
+    for (turn, value) in values.iter_mut().enumerate() {
+        let skipped = cut.width.divide(number(turn)).wrapping_mul(cols - width);
+        *value = input[start.wrapping_add(number(turn)).wrapping_add(skipped).min(last) as usize];
+    }
+    // Only a vote that needs every value keeps `ptxas` from putting off most loads until the first have landed.
+    if BLOCKS != 4 { let _ = block::sync_or(values.iter().fold(0, |all, it| all | it.to_bits()) == 0); }
+    for (turn, value) in values.into_iter().enumerate() {
+        let padding = cut.width.divide(number(turn)) * (pitch - width);
+        tile.store(cell(number(turn) + padding), value);
+    }
+    block::sync();
+
+    let inside = width.min(cols - col);
+    for turn in 0..LOADS {
+        let x = cut.height.divide(number(turn));
+        let line = (col + x).wrapping_mul(rows);
+        let y = (number(turn) - x * height).wrapping_sub(line & lead);
+        let at = row.wrapping_add(y);
+        let counts = (x < inside) & (at < rows);
+        let value = tile.load(cell(if counts { y.wrapping_add(lead) * pitch + x } else { 0 }));
+        if counts {
+            out.store(line.wrapping_add(at).min(last) as usize, value);
+        }
+    }
+}
+
 /// Writes the transpose of the row-major `rows` by `cols` matrix `input` to `out`.
 ///
 /// # Errors

@@ -278,7 +278,24 @@ impl Mbarrier {
         }
     }
 
-    /// What the last [`swap_word`](Self::swap_word) left. The word is not used again.
+    /// Sets the word after the barrier, and orders nothing.
+    ///
+    /// # Safety
+    ///
+    /// This thread has called [`swap_word`](Self::swap_word).
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) unsafe fn set_word(self, new: u32) {
+        cfg_select! {
+            // SAFETY: as in `swap_word`.
+            target_os = "cuda" => unsafe {
+                asm!("st.relaxed.cta.shared.u32 [{}+8], {};", in(reg32) shared_address(self.address), in(reg32) new, options(nostack))
+            },
+            _ => _ = rt::mbarrier_swap_word(self.twin(), new),
+        }
+    }
+
+    /// What the last [`swap_word`](Self::swap_word) or [`set_word`](Self::set_word) left. The word is not used again.
     ///
     /// # Safety
     ///

@@ -102,7 +102,7 @@ pub(crate) unsafe fn multiply<T: Input, const N: usize, A: Major, B: Major>(
 
 /// Keeps the compiler from moving a use of these registers across the neighbouring instruction.
 #[inline(always)]
-fn pin(sums: &mut [f32]) {
+pub(crate) fn pin(sums: &mut [f32]) {
     for _sum in sums {
         // SAFETY: a comment does nothing.
         #[cfg(target_os = "cuda")]

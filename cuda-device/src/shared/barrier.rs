@@ -79,7 +79,7 @@ impl<const ARRIVALS: usize> SharedBarrier<ARRIVALS> {
 
     /// Counts one arrival, and makes the phase also wait for `bytes` more from TMA loads. Needs sm_90.
     ///
-    /// [`LoadBarrier`](crate::tma::LoadBarrier) does the same safely, without multicast.
+    /// [`LoadBarrier`](crate::tma::LoadBarrier) does the same safely, with multicast only to a pair.
     ///
     /// # Safety
     ///

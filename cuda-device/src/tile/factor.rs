@@ -182,7 +182,7 @@ pub(super) fn multiply<G: Team, const N: usize, A: Stepped<G, B::Element>, B: Pl
     }
 }
 
-/// Starts `a` times `b` as one group of `wgmma`, which is added to the sums if `ADD` and else replaces them.
+/// Starts `a` times `b` as one group of `wgmma`, which is added to the sums if `add` and else replaces them.
 /// Returns the group's number.
 ///
 /// # Safety
@@ -192,10 +192,11 @@ pub(super) fn multiply<G: Team, const N: usize, A: Stepped<G, B::Element>, B: Pl
 /// this call runs again.
 #[inline(always)]
 #[track_caller]
-pub(super) unsafe fn start<G, const N: usize, const ADD: bool, A, B>(
+pub(super) unsafe fn start<G, const N: usize, A, B>(
     sums: &mut [f32],
     a: &A,
     b: &B,
+    add: bool,
 ) -> u64
 where
     G: Team,
@@ -211,7 +212,7 @@ where
         wgmma::fence();
         for step in 0..const { steps::<G, N, A, B>() } {
             let (a, b) = (a.source(&held, step), describe(b, !B::TRANSPOSED, N, step));
-            let add = ADD || step > 0;
+            let add = add || step > 0;
             group = match const { (A::MN_MAJOR, B::TRANSPOSED) } {
                 (false, true) => wgmma::multiply::<B::Element, N, KMajor, KMajor>(sums, a, b, add),
                 (false, false) => {

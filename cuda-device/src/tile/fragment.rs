@@ -188,6 +188,28 @@ impl<G: Team, T: Input, const K: usize> Fragment<G, T, K> {
     ) where
         for<'a> &'a S: View<Element = T>,
     {
+        for part in 0..K / <&S>::SHAPE.1 {
+            self.send_part(part, target, at, outbox);
+        }
+    }
+
+    /// Does one `part` of a [`send`](Self::send): as many columns as a tile of the outbox has. A part past the
+    /// last does nothing. Send the parts in their order, and other work can come between them.
+    ///
+    /// # Panics
+    ///
+    /// As `send` does.
+    #[inline(always)]
+    #[track_caller]
+    pub fn send_part<S: TmaTile + Tiled, const RANK: usize, const WARPS: usize>(
+        &self,
+        part: usize,
+        target: TmaTarget<'_, S, RANK>,
+        mut at: [i32; RANK],
+        outbox: &Outbox<S, WARPS>,
+    ) where
+        for<'a> &'a S: View<Element = T>,
+    {
         let cols = const {
             let cols = <&S>::SHAPE.1;
             check_view::<&S>(16, cols);
@@ -199,27 +221,33 @@ impl<G: Team, T: Input, const K: usize> Fragment<G, T, K> {
             cols
         };
         together::<G>();
-        let (warp, steps) = (Warp::rank(), cols / (2 * run::<T>()));
-        for part in 0..K / cols {
-            let tile = outbox.stage(warp % WARPS).stage(part % 2);
-            // The call before may have ended in either tile.
-            match part {
-                0 => tma::wait_read::<0>(),
-                _ => tma::wait_read::<1>(),
-            }
-            warp::sync();
-            for step in 0..steps {
-                // SAFETY: as in `load`.
-                unsafe { store_step(&tile, 0, step, self.step(part * steps + step)) };
-            }
-            tma::fence();
-            warp::sync();
-            let mut at = at;
-            at[RANK - 2] = at[RANK - 2].saturating_add((warp * 16 % G::ROWS) as i32);
-            at[RANK - 1] = at[RANK - 1].wrapping_add((part * cols) as i32);
-            target.store_if(warp::lane() == 0, at, tile);
-            tma::commit();
+        if part >= K / cols {
+            return;
         }
+        let (warp, steps) = (Warp::rank(), cols / (2 * run::<T>()));
+        let tile = outbox.stage(warp % WARPS).stage(part % 2);
+        // The fragment before may have ended in either tile.
+        match part {
+            0 => tma::wait_read::<0>(),
+            _ => tma::wait_read::<1>(),
+        }
+        warp::sync();
+        // Registers have no index, so each part has code of its own.
+        for known in 0..K / cols {
+            if known == part {
+                together::<Warp>();
+                for step in 0..steps {
+                    // SAFETY: as in `load`.
+                    unsafe { store_step(&tile, 0, step, self.step(known * steps + step)) };
+                }
+            }
+        }
+        tma::fence();
+        warp::sync();
+        at[RANK - 2] = at[RANK - 2].saturating_add((warp * 16 % G::ROWS) as i32);
+        at[RANK - 1] = at[RANK - 1].wrapping_add((part * cols) as i32);
+        target.store_if(warp::lane() == 0, at, tile);
+        tma::commit();
     }
 }
 

@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use super::team::{together, top};
 use super::{Sums, Team, Warp};
+use crate::intrinsics::wgmma;
 use crate::math::Float;
 use crate::mma::{self, Sum};
 use crate::warp;
@@ -137,6 +138,11 @@ impl<G: Team, const N: usize> Sums<G, N> {
         *self = Self::from_indices(|index| {
             Float::mul_add(other.get(index), scales.0[index / 2 % 2], self.get(index))
         });
+        // Otherwise the additions sink behind the next product, and `other` keeps its registers meanwhile.
+        if G::THREADS > warp::LANES {
+            wgmma::pin(self.bits.values_mut());
+            wgmma::end_work();
+        }
     }
 }
 

@@ -35,8 +35,6 @@
 //! assert_eq!(out.download()?, [0.0625; 256]);
 //! # Ok::<(), cuda_device::host::Error>(())
 //! ```
-//!
-//! This module has run on the simulator and through the assembler, but not yet on a GPU.
 
 mod factor;
 mod fragment;

@@ -29,14 +29,28 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
     #[inline(always)]
     #[track_caller]
     pub fn product<T: Input<Sum = S>>(a: impl Left<G, T>, b: impl View<Element = T>) -> Self {
+        Self::product_while(a, b, || ())
+    }
+
+    /// As [`product`](Self::product), and meanwhile runs `work`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn product_while<T: Input<Sum = S>>(
+        a: impl Left<G, T>,
+        b: impl View<Element = T>,
+        work: impl FnOnce(),
+    ) -> Self {
         let mut sums = Self::ZERO;
         let own = sums.bits.values_mut();
         if Self::IS_WARP {
             multiply::<G, N, _, _>(own, &a, &b);
+            work();
         } else {
             wgmma::pin_unset(own);
-            // SAFETY: the wait follows at once.
-            let group = unsafe { start::<G, N, false, _, _>(own, &a, &b) };
+            // SAFETY: the sums are this function's own, so `work` cannot reach them. It returns to the wait,
+            // or traps.
+            let group = unsafe { start::<G, N, _, _>(own, &a, &b, false) };
+            work();
             wait::<0>();
             wgmma::finish(own, group);
         }
@@ -73,7 +87,7 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
         let own = copy.values_mut();
         wgmma::pin_anew(own);
         // SAFETY: the sums are borrowed, so `work` cannot reach them. It returns to the wait, or traps.
-        let group = unsafe { start::<G, N, true, _, _>(own, &a, &b) };
+        let group = unsafe { start::<G, N, _, _>(own, &a, &b, true) };
         let result = work();
         wgmma::end_work();
         wait::<0>();
@@ -108,8 +122,8 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
         // The rest is as in `add_product_while`.
         let groups = unsafe {
             [
-                start::<G, M, false, _, _>(ahead.bits.values_mut(), &first.0, &first.1),
-                start::<G, N, true, _, _>(own, &second.0, &second.1),
+                start::<G, M, _, _>(ahead.bits.values_mut(), &first.0, &first.1, false),
+                start::<G, N, _, _>(own, &second.0, &second.1, true),
             ]
         };
         wait::<1>();
@@ -133,8 +147,53 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
         &mut self,
         receiver: &mut Receiver<'a, P, STAGES, WARPS>,
         count: usize,
-        mut factors: impl FnMut(&'a P) -> (A, B),
+        factors: impl FnMut(&'a P) -> (A, B),
     ) where
+        T: Input<Sum = S>,
+        A: View<Element = T>,
+        B: View<Element = T>,
+        P: Storage,
+    {
+        *self = Self::over_stages(Some(*self), receiver, count, factors, (0, |_| ()));
+    }
+
+    /// As [`add_stages`](Self::add_stages), from zero. It also calls `work` with each number below `turns`, one
+    /// while each of the first stages' products runs, and any others behind the last.
+    ///
+    /// This is how a kernel hides its stores: `work` [sends a part](super::Fragment::send_part) of the tile before.
+    ///
+    /// # Panics
+    ///
+    /// If `count` is zero.
+    #[inline(always)]
+    #[track_caller]
+    pub fn from_stages<'a, T, A, B, P, const STAGES: usize, const WARPS: usize>(
+        receiver: &mut Receiver<'a, P, STAGES, WARPS>,
+        count: usize,
+        factors: impl FnMut(&'a P) -> (A, B),
+        (turns, work): (usize, impl FnMut(usize)),
+    ) -> Self
+    where
+        T: Input<Sum = S>,
+        A: View<Element = T>,
+        B: View<Element = T>,
+        P: Storage,
+    {
+        assert!(count > 0, "`from_stages` needs at least one stage");
+        Self::over_stages(None, receiver, count, factors, (turns, work))
+    }
+
+    /// Without `initial` sums, the first product replaces what the registers hold, so there must be one.
+    #[inline(always)]
+    #[track_caller]
+    fn over_stages<'a, T, A, B, P, const STAGES: usize, const WARPS: usize>(
+        initial: Option<Self>,
+        receiver: &mut Receiver<'a, P, STAGES, WARPS>,
+        count: usize,
+        mut factors: impl FnMut(&'a P) -> (A, B),
+        (turns, mut work): (usize, impl FnMut(usize)),
+    ) -> Self
+    where
         T: Input<Sum = S>,
         A: View<Element = T>,
         B: View<Element = T>,
@@ -147,29 +206,42 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
                 &[STAGES],
             )
         }
+        let (adds, mut sums) = (initial.is_some(), initial.unwrap_or(Self::ZERO));
+        let own = sums.bits.values_mut();
         if Self::IS_WARP {
+            (0..turns).for_each(work);
             for _ in 0..count {
                 let stage = receiver.receive();
                 let (a, b) = factors(stage.storage);
-                multiply::<G, N, _, _>(self.bits.values_mut(), &a, &b);
+                multiply::<G, N, _, _>(own, &a, &b);
             }
-            return;
+            return sums;
         }
-        let mut copy = self.bits;
-        let own = copy.values_mut();
-        let (mut _held, mut group) = (None, 0);
-        wgmma::pin_anew(own);
-        for _ in 0..count {
+        let (mut held, mut group) = (None, 0);
+        match adds {
+            true => wgmma::pin_anew(own),
+            false => wgmma::pin_unset(own),
+        }
+        let mut step = |index: usize| {
             let stage = receiver.receive();
             let (a, b) = factors(stage.storage);
-            // SAFETY: both factors are in shared memory. The sums are borrowed, so `factors` cannot reach
-            // them, and the loop ends in a wait for every group.
-            group = unsafe { start::<G, N, true, _, _>(own, &a, &b) };
+            // SAFETY: both factors are in shared memory. The sums are this function's own, so neither closure
+            // can reach them, and the loops end in a wait for every group.
+            group = unsafe { start::<G, N, _, _>(own, &a, &b, adds || index > 0) };
             wait::<1>();
-            _held = Some(stage);
+            drop(held.replace(stage));
+        };
+        for turn in 0..turns {
+            if turn < count {
+                step(turn);
+            }
+            work(turn);
+        }
+        for index in turns..count {
+            step(index);
         }
         wait::<0>();
         wgmma::finish(own, group);
-        self.bits = copy;
+        sums
     }
 }

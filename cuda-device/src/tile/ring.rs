@@ -8,7 +8,7 @@ use super::team::together;
 use super::view::Handle;
 use crate::shared::{SharedBarrier, SharedStages, Storage};
 use crate::tma::{LoadBarrier, Loads};
-use crate::{pipeline, warp};
+use crate::{cluster, pipeline, warp};
 
 /// Makes a [`Ring`](crate::tile::Ring) of `&SharedStages<S, STAGES>`, each of which `WARPS` warps read:
 /// `ring!(stages, STAGES, WARPS)`.
@@ -67,11 +67,16 @@ pub struct Ring<'a, S, const STAGES: usize, const WARPS: usize> {
     full: &'a SharedStages<LoadBarrier, STAGES>,
     empty: &'a SharedStages<SharedBarrier<WARPS>, STAGES>,
     next: pipeline::Ring<STAGES>,
+    is_paired: bool,
 }
 
 /// The end of a [`Ring`] that one thread fills.
 #[derive(Debug)]
-pub struct Sender<'a, S, const STAGES: usize, const WARPS: usize>(Ring<'a, S, STAGES, WARPS>);
+pub struct Sender<'a, S, const STAGES: usize, const WARPS: usize> {
+    ring: Ring<'a, S, STAGES, WARPS>,
+    /// Whether the first lap is over, in which it claims each stage's barrier.
+    has_claimed: bool,
+}
 
 /// The end of a [`Ring`] that each of its warps reads.
 #[derive(Debug)]
@@ -90,13 +95,30 @@ impl<'a, S: Storage, const STAGES: usize, const WARPS: usize> Ring<'a, S, STAGES
             full,
             empty,
             next: pipeline::Ring::new(),
+            is_paired: false,
+        }
+    }
+
+    /// In a cluster of two, a ring whose stages are free only when both blocks have left them, so that its
+    /// senders can [`multicast`](Loads::multicast). `WARPS` counts the readers in both. In any other kernel it
+    /// changes nothing.
+    #[inline(always)]
+    #[must_use]
+    pub fn paired(self) -> Self {
+        Self {
+            is_paired: cluster::blocks() == 2,
+            ..self
         }
     }
 
     /// The two ends, both at the first stage. Split a ring once in a kernel, outside any loop.
     #[inline(always)]
     pub fn split(self) -> (Sender<'a, S, STAGES, WARPS>, Receiver<'a, S, STAGES, WARPS>) {
-        (Sender(Self { ..self }), Receiver(self))
+        let sender = Sender {
+            ring: Self { ..self },
+            has_claimed: false,
+        };
+        (sender, Receiver(self))
     }
 }
 
@@ -105,16 +127,22 @@ impl<S: Storage, const STAGES: usize, const WARPS: usize> Sender<'_, S, STAGES, 
     ///
     /// # Panics
     ///
-    /// As [`LoadBarrier::load`] does.
+    /// If another thread has sent on the same ring, and as [`LoadBarrier::load`] does.
     #[inline(always)]
     #[track_caller]
     pub fn send(&mut self, start: impl FnOnce(&S, &mut Loads<'_>)) {
-        let ring = &mut self.0;
+        let ring = &mut self.ring;
         let index = ring.next.stage();
-        ring.empty.stage(index).wait(ring.next.previous_phase());
-        let stage = ring.stages.stage(index);
-        ring.full.stage(index).load(|loads| start(stage, loads));
+        let (stage, full) = (ring.stages.stage(index), ring.full.stage(index));
+        match self.has_claimed {
+            true => ring.empty.stage(index).wait(ring.next.previous_phase()),
+            false => full.claim(),
+        }
+        // SAFETY: this sender claimed the barrier in its first lap, and comes to it once a lap. It is borrowed,
+        // so `start` cannot reach it.
+        unsafe { full.load_claimed(ring.next.phase(), |loads| start(stage, loads)) };
         ring.next.advance();
+        self.has_claimed |= ring.next.phase() == 1;
     }
 }
 
@@ -131,6 +159,7 @@ impl<'a, S: Storage, const STAGES: usize, const WARPS: usize> Receiver<'a, S, ST
         Stage {
             storage: ring.stages.stage(index),
             empty: ring.empty.stage(index),
+            is_paired: ring.is_paired,
         }
     }
 }
@@ -142,6 +171,7 @@ impl<'a, S: Storage, const STAGES: usize, const WARPS: usize> Receiver<'a, S, ST
 pub struct Stage<'a, S, const WARPS: usize> {
     pub(super) storage: &'a S,
     empty: &'a SharedBarrier<WARPS>,
+    is_paired: bool,
 }
 
 impl<S, const WARPS: usize> Deref for Stage<'_, S, WARPS> {
@@ -159,9 +189,14 @@ impl<S, const WARPS: usize> Drop for Stage<'_, S, WARPS> {
     #[inline(always)]
     fn drop(&mut self) {
         warp::sync();
-        if warp::lane() == 0 {
-            self.empty.arrive();
+        match warp::lane() {
+            lane @ (0 | 1) if self.is_paired => self.empty.arrive_at(lane),
+            0 => self.empty.arrive(),
+            _ => {}
         }
+        // If the lanes met again only where other branches end, `ptxas` would take a ring's position to differ
+        // among them.
+        warp::sync();
     }
 }
 

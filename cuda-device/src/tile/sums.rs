@@ -65,6 +65,15 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
         }
     }
 
+    /// As [`for_each`](Self::for_each), with the two sums from each even column on, so that stores are wider.
+    #[inline(always)]
+    pub fn for_each_pair(&self, mut visit: impl FnMut(usize, usize, [S; 2])) {
+        for index in 0..N / 4 {
+            let (row, col) = Self::position(2 * index);
+            visit(row, col, [self.get(2 * index), self.get(2 * index + 1)]);
+        }
+    }
+
     /// `change(sum)` in the place of each sum.
     #[inline(always)]
     pub fn map<U: Sum>(self, mut change: impl FnMut(S) -> U) -> Sums<G, N, U> {
@@ -84,6 +93,20 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
     #[inline(always)]
     pub fn mask(self, fill: S, mut keep: impl FnMut(usize, usize) -> bool) -> Self {
         self.map_at(|row, col, sum| if keep(row, col) { sum } else { fill })
+    }
+
+    /// `fill` in the place of each sum past the column `last(row)`, which may lie outside. It needs fewer
+    /// registers than a [`mask`](Self::mask) that does the same.
+    #[inline(always)]
+    pub fn mask_after(self, fill: S, mut last: impl FnMut(usize) -> i32) -> Self {
+        let reach = [0, 2].map(|index| {
+            let (row, col) = Self::position(index);
+            last(row).saturating_sub(col as i32)
+        });
+        Self::from_indices(|index| {
+            let is_kept = (index / 4 * 8 + index % 2) as i32 <= reach[index / 2 % 2];
+            if is_kept { self.get(index) } else { fill }
+        })
     }
 
     /// `join(sum, other)` for the two at each position.

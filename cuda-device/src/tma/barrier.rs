@@ -7,15 +7,16 @@ use bytemuck::Pod;
 use cuda_device_abi::LOAD_BARRIER_BYTES;
 
 use super::{TmaSource, TmaTile, bulk};
-use crate::SharedSlice;
 use crate::cells::{Cells, Memory, Sealed};
 use crate::intrinsics::mbarrier::Mbarrier;
 use crate::pipeline::check_copy;
 use crate::shared::{
     MAX_COUNT, NeedsSharedAttribute, Opaque, Shape, SharedStages, Storage, storage_base,
 };
+use crate::{SharedSlice, cluster};
 
-/// The barrier's word while a thread is inside `load`. Otherwise it is the parity of the next phase.
+/// The bit of the barrier's word that is set while a thread is inside `load`, or has claimed the barrier.
+/// The bit below is the parity of the next phase.
 const BUSY: u32 = 2;
 
 /// A barrier on which TMA loads complete. It counts their bytes itself, so they need no `unsafe`.
@@ -51,7 +52,7 @@ impl LoadBarrier {
     ///
     /// # Panics
     ///
-    /// If a call on the same barrier is under way, or the loads come to 2^20 bytes.
+    /// If a call on the same barrier is under way, or the loads come to 2^20 bytes: 2^19 in a cluster of two.
     #[inline]
     #[track_caller]
     pub fn load(&self, start: impl FnOnce(&mut Loads<'_>)) {
@@ -59,22 +60,59 @@ impl LoadBarrier {
         // SAFETY: the storage has the word.
         let parity = unsafe { barrier.swap_word(BUSY) };
         assert!(
-            parity != BUSY,
+            parity < BUSY,
             "two loads use one `LoadBarrier` at once; let one thread call `load`"
         );
-        barrier.wait::<false>(parity as usize ^ 1);
-        let mut loads = Loads {
-            barrier,
-            bytes: 0,
-            phase: PhantomData,
-        };
-        start(&mut loads);
+        let bytes = self.start(parity as usize, start);
         // SAFETY: the word gave this phase to this call alone, and the one before is complete, so this is
         // its one arrival. It expects exactly what was started, which `count` has kept in range. The word
         // is free first, so that whoever sees the phase complete can start the next.
         unsafe {
             barrier.swap_word(parity ^ 1);
-            barrier.arrive_expecting(loads.bytes as u32);
+            barrier.arrive_expecting(bytes);
+        }
+    }
+
+    /// Waits for the phase before the one of this `parity`, and gives the bytes that `start` then loads.
+    #[inline(always)]
+    #[track_caller]
+    fn start(&self, parity: usize, start: impl FnOnce(&mut Loads<'_>)) -> u32 {
+        self.wait(parity ^ 1);
+        let mut loads = Loads {
+            barrier: self.object(),
+            bytes: 0,
+            phase: PhantomData,
+        };
+        start(&mut loads);
+        loads.bytes as u32
+    }
+
+    /// Keeps every phase from the next on for the caller, whose loads then need no atomic. That phase is even.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn claim(&self) {
+        // SAFETY: the storage has the word.
+        let word = unsafe { self.object().swap_word(BUSY) };
+        assert!(
+            word == 0,
+            "two senders use one ring; split it once, and let one thread call `send`"
+        );
+    }
+
+    /// As [`load`](Self::load), for the phase of this `parity`.
+    ///
+    /// # Safety
+    ///
+    /// The caller has [claimed](Self::claim) the barrier. Its calls do not nest, and `parity` is 0 and 1 in turn.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) unsafe fn load_claimed(&self, parity: usize, start: impl FnOnce(&mut Loads<'_>)) {
+        let bytes = self.start(parity, start);
+        // SAFETY: the word never loses `BUSY` again, so every other `load` or `claim` panics, and this is the
+        // phase's one arrival. The rest is as in `load`.
+        unsafe {
+            self.object().arrive_expecting(bytes);
+            self.object().set_word(BUSY | (parity as u32 ^ 1));
         }
     }
 
@@ -115,9 +153,10 @@ impl Loads<'_> {
     #[track_caller]
     fn count(&mut self, bytes: usize) {
         self.bytes += bytes;
+        // The other block of a pair may add its share of two phases.
         assert!(
-            self.bytes <= MAX_COUNT,
-            "one phase of a barrier loads fewer than 2^20 bytes"
+            self.bytes <= MAX_COUNT >> usize::from(cluster::blocks() == 2),
+            "one phase of a barrier loads fewer than 2^20 bytes, and 2^19 in a cluster of two"
         );
     }
 
@@ -138,6 +177,30 @@ impl Loads<'_> {
         // SAFETY: the phase cannot complete before `load` arrives, expecting these bytes. By the need
         // that `swap_word` declares, the block's last thread waits for it.
         unsafe { source.start(tile, at, self.barrier, None) }
+    }
+
+    /// As [`tile`](Self::tile), into both blocks of a cluster of two. Global memory is read once.
+    ///
+    /// The other block makes the same call for another tile of this size, and the phase waits for both tiles.
+    /// If the blocks disagree, the kernel hangs. A [`Ring`](crate::tile::Ring::paired) tells when both are ready.
+    ///
+    /// # Panics
+    ///
+    /// If the cluster has another size, and as `tile` does.
+    #[inline]
+    #[track_caller]
+    pub fn multicast<S: TmaTile, const RANK: usize>(
+        &mut self,
+        source: TmaSource<'_, S, RANK>,
+        at: [i32; RANK],
+        tile: &S,
+    ) {
+        assert!(cluster::blocks() == 2, "this multicast needs `cluster = 2`");
+        self.count(2 * S::BYTES);
+        // SAFETY: a block's phase completes only when the other has sent it as many bytes as it has sent the
+        // other. So neither is more than a phase ahead, which `count` keeps in range. Neither ends before both
+        // have seen their last phase complete, and then both have sent the same, and all of it has landed.
+        unsafe { source.start(tile, at, self.barrier, Some(0b11)) }
     }
 
     /// Loads `N` tiles that lie side by side in the tensor, the first at `at`.

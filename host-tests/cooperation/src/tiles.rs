@@ -259,3 +259,56 @@ pub fn two_consumers(x: TmaSource<Slab<64>>, steps: usize, out: GlobalSlice<f32>
         emit(sums, out, group);
     });
 }
+
+/// Sets `out` to `x` times its transpose, with -1 past the column `row - 3`. Meanwhile it sends the columns'
+/// numbers to `numbers`, in two parts.
+#[kernel(block = 256, min_blocks = 1, arch = "sm_90a")]
+pub fn hidden_stores(
+    x: TmaSource<Slab<64>>,
+    steps: usize,
+    numbers: TmaTarget<Slab<16>>,
+    out: GlobalSlice<[f32; 2]>,
+) {
+    let (mut sender, mut receiver) = tile::ring!(shared!(SharedStages<Slab<64>, 2>), 2, 4).split();
+    let outbox = shared!(Outbox<Slab<16>, 4>);
+    let producer = || {
+        for step in 0..steps {
+            sender.send(|slab, loads| loads.tile(x, [0, 64 * step as i32], slab));
+        }
+    };
+    tile::roles(producer, |_| {
+        let held = Sums::<Warpgroup, 128>::from_fn(|_, col| col as f32).round();
+        let work = (3, |part| held.send_part(part, numbers, [0, 0], outbox));
+        let sums = Sums::<Warpgroup, 64>::from_stages(
+            &mut receiver,
+            steps,
+            |it| (it, it.transposed()),
+            work,
+        );
+        let sums = sums.mask_after(-1.0, |row| row as i32 - 3);
+        sums.for_each_pair(|row, col, pair| out.store(32 * row + col / 2, pair));
+    });
+}
+
+/// Each block of a pair loads half of every slab of `x` for both, and sets its 64 rows of `out` to `x` times its
+/// transpose. The second sends `missing` slabs too few.
+#[kernel(block = 256, cluster = 2, min_blocks = 1, arch = "sm_90a")]
+pub fn pair(x: TmaSource<Slab<32>>, steps: usize, missing: usize, out: GlobalSlice<f32>) {
+    let ring = tile::ring!(shared!(SharedStages<Slab<64>, 2>), 2, 8);
+    let ((mut sender, mut receiver), rank) = (ring.paired().split(), cluster::block_rank());
+    let producer = || {
+        for step in 0..steps - rank * missing {
+            let at = [32 * rank as i32, 64 * step as i32];
+            sender.send(|slab, loads| loads.multicast(x, at, slab.band(rank)));
+        }
+    };
+    tile::roles(producer, |_| {
+        let mut sums = Sums::<Warpgroup, 64>::ZERO;
+        for _ in missing..steps {
+            let slab = receiver.receive();
+            let product = Sums::product(&*slab, (&*slab).transposed());
+            sums.add_scaled(product, Rows::splat(1.0));
+        }
+        emit(sums, out, rank);
+    });
+}

@@ -1,7 +1,7 @@
 //! The safe layer, for both teams.
 
 use cooperation::tiles::{self, Slab, of_warp, of_warpgroup};
-use cuda_device::host::Simulator;
+use cuda_device::host::{Error, Simulator};
 use cuda_device::prelude::*;
 use cuda_device::shared::SharedStages;
 use cuda_device::tile::{self, Sums, Team, View, Warp, Warpgroup};
@@ -18,6 +18,8 @@ on_both!(
     two_rings_of_one_type_stay_apart,
     sums_may_lie_in_memory,
     consumers_add_any_number_of_stages,
+    work_runs_once_for_each_turn,
+    a_pair_shares_its_loads,
 );
 
 fn factors_may_be_transposed_or_in_registers(device: &Device) -> Outcome {
@@ -117,10 +119,51 @@ fn consumers_add_any_number_of_stages(device: &Device) -> Outcome {
     Ok(())
 }
 
+fn work_runs_once_for_each_turn(device: &Device) -> Outcome {
+    let x = device.upload(&vec![bf16::ONE; 64 * 320])?;
+    let x = TmaDescriptor::new(&x, [64, 320])?;
+    for steps in [5, 1] {
+        let (mut numbers, mut out) = (device.zeros(64 * 192)?, device.zeros(2048)?);
+        let mut target = TmaDescriptor::new(&mut numbers, [64, 192])?;
+        tiles::hidden_stores::launch(device, 1, &x, steps, &mut target, &mut out)?;
+        let sum = |i: usize| match i % 64 + 3 <= i / 64 {
+            true => 64.0 * steps as f32,
+            false => -1.0,
+        };
+        assert_eq!(out.download()?.concat(), Vec::from_iter((0..4096).map(sum)));
+        let row = (0..128).chain([0; 64]).map(<bf16 as From<u8>>::from);
+        assert_eq!(numbers.download()?, Vec::from_iter(row).repeat(64));
+    }
+    Ok(())
+}
+
+fn run_pair(device: &Device, missing: usize) -> Result<Vec<f32>, Error> {
+    let x = Vec::from_iter((0..64 * 320).map(|i| bf16::from_f32((i / 320) as f32)));
+    let (x, mut out) = (device.upload(&x)?, device.zeros(2 * 4096)?);
+    let x = TmaDescriptor::new(&x, [64, 320])?;
+    tiles::pair::launch(device, 2, &x, 5, missing, &mut out)?;
+    out.download()
+}
+
+fn a_pair_shares_its_loads(device: &Device) -> Outcome {
+    let exact = Vec::from_iter((0..4096).map(|i| (320 * (i / 64) * (i % 64)) as f32));
+    assert_eq!(run_pair(device, 0)?, exact.repeat(2));
+    Ok(())
+}
+
+/// No warp waits for the last slab, so only the code after the body keeps it from outliving a block.
+#[test]
+fn a_pair_that_disagrees_never_ends() {
+    let error = run_pair(&Device::simulator(), 1).expect_err("half a slab is missing");
+    assert_says(error, &["full", "bytes"]);
+}
+
 #[test]
 fn no_order_of_threads_races_in_a_ring() -> Outcome {
     (0..3).try_for_each(|seed| {
-        two_rings_of_one_type_stay_apart(&Device::simulator_with(Simulator::new().seed(seed)))
+        let device = Device::simulator_with(Simulator::new().seed(seed));
+        two_rings_of_one_type_stay_apart(&device)?;
+        a_pair_shares_its_loads(&device)
     })
 }
 
@@ -234,4 +277,16 @@ reports!(a_stage_that_is_never_sent_is_reported, ["full"], {
         sender.send(|_, _| {});
     }
     let _held = [receiver.receive(), receiver.receive()];
+});
+
+reports!(a_second_sender_panics, ["two senders use one ring"], {
+    let (mut sender, _) = tile::ring!(&ZEROS, 2, 4).split();
+    if thread::rank() < 2 {
+        sender.send(|_, _| {});
+    }
+});
+
+reports!(sums_from_no_stages_panic, ["at least one stage"], {
+    let (_, mut receiver) = tile::ring!(&ZEROS, 2, 4).split();
+    _ = Sums::<Warpgroup, 64>::from_stages(&mut receiver, 0, |it| (it, it), (0, drop));
 });

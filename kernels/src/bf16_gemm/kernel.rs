@@ -1,0 +1,113 @@
+//! The kernel.
+
+use cuda_device::prelude::*;
+use cuda_device::shared::DynamicSharedStages;
+use cuda_device::tile::{self, Fragment, Outbox, Sums, View, Warpgroup};
+use cuda_device::tma::{TmaSource, TmaTarget};
+
+use super::{Schedule, Slab, Stages};
+
+/// What a warp stores of the result at a time.
+pub type Strip = SharedTile<bf16, 16, 32, Swizzle<2, 3, 3>>;
+
+/// Computes `c = a * transpose(b)` in tiles of `BM` by `BN`. `WARPS` is `BM / 16`, and `stages` has one
+/// element. If the schedule splits the sums, they go to `parts` instead.
+#[kernel(
+    block = 128 + 32 * WARPS,
+    min_blocks = 1,
+    arch = "sm_90a",
+    early_start,
+    cluster = BN / B,
+    instances(<128, 256, 4, 8, 256, 8>, <128, 224, 4, 8, 224, 8>, <128, 192, 5, 8, 192, 8>, <128, 160, 5, 8, 160, 8>, <128, 128, 6, 8, 128, 8>, <128, 96, 7, 8, 96, 8>, <128, 64, 8, 8, 64, 8>, <192, 192, 4, 12, 192, 12>, <64, 128, 8, 4, 128, 4>, <64, 96, 10, 4, 96, 4>, <64, 64, 12, 4, 64, 4>, <64, 32, 16, 4, 32, 4>, <128, 256, 4, 8, 128, 16>, <128, 192, 5, 8, 96, 16>, <128, 128, 6, 8, 64, 16>, <64, 128, 8, 4, 64, 8>, <64, 96, 10, 4, 48, 8>, <64, 64, 12, 4, 32, 8>),
+)]
+pub fn bf16_tiles<const BM: usize, const BN: usize, const STAGES: usize, const WARPS: usize, const B: usize, const READERS: usize>(
+    a: TmaSource<Slab<BM>>,
+    b: TmaSource<Slab<B>>,
+    c: TmaTarget<Strip>,
+    parts: GlobalSlice<f32>,
+    stages: DynamicSharedStages<Stages<BM, BN, STAGES>>,
+    schedule: Schedule,
+) {
+    multiply::<_, _, _, WARPS, READERS, _, _, _, _>(a, b, c, Some(parts), stages.stage(0), schedule);
+}
+
+/// The body, for loads of `A` and of `B` rows, and stores of `C` columns.
+#[inline(always)]
+pub(super) fn multiply<
+    const BM: usize,
+    const BN: usize,
+    const STAGES: usize,
+    const WARPS: usize,
+    const READERS: usize,
+    const A: usize,
+    const B: usize,
+    const C: usize,
+    const BITS: usize,
+>(
+    a: TmaSource<Slab<A>>,
+    b: TmaSource<Slab<B>>,
+    c: TmaTarget<SharedTile<bf16, 16, C, Swizzle<BITS, 3, 3>>>,
+    parts: Option<GlobalSlice<f32>>,
+    stages: &Stages<BM, BN, STAGES>,
+    schedule: Schedule,
+) {
+    grid::launch_dependents();
+    let (mut sender, mut receiver) = tile::ring!(stages, STAGES, READERS).paired().split();
+    let outbox = cuda_device::shared!(Outbox<SharedTile<bf16, 16, C, Swizzle<BITS, 3, 3>>, WARPS>);
+    // The blocks of a pair need the same slab of `b`, so each loads a share for both.
+    let share = BN / B / cluster::blocks();
+    let producer = || {
+        for (wave, task) in schedule.tasks::<BM, BN>().enumerate() {
+            for step in 0..task.steps {
+                // Odd waves go backwards. They mostly read the same rows of `a`, whose end the cache holds.
+                let back = task.steps - 1 - step;
+                let k = 64 * (task.first + if wave % 2 == 0 { step } else { back }) as i32;
+                sender.send(|slabs, loads| {
+                    for band in 0..BM / A {
+                        let row = task.row + (band * A) as i32;
+                        loads.tile(a, [row, k], slabs.first().band(band));
+                    }
+                    for band in (0..share).map(|it| cluster::block_rank() * share + it) {
+                        let at = [task.col + (band * B) as i32, k];
+                        match cluster::blocks() {
+                            1 => loads.tile(b, at, slabs.second().band(band)),
+                            _ => loads.multicast(b, at, slabs.second().band(band)),
+                        }
+                    }
+                });
+            }
+        }
+    };
+    tile::roles(producer, |group| {
+        c.prefetch();
+        // A finished tile waits in spare registers, and leaves during the first products of the next.
+        let (mut done, mut place) = (Fragment::ZERO, None::<[i32; 2]>);
+        for task in schedule.tasks::<BM, BN>() {
+            let store = |part| {
+                if let Some(at) = place {
+                    // This changes nothing, but proves the store's checks, which would hold up the products.
+                    let at = at.map(|it| it.clamp(0, i32::MAX - 255) & !31);
+                    done.send_part(part, c, at, outbox);
+                }
+            };
+            let sums = Sums::<Warpgroup, BN>::from_stages(
+                &mut receiver,
+                task.steps as usize,
+                |slabs| {
+                    let rows = slabs.first().part::<64, 64>(64 * group, 0);
+                    (rows, slabs.second().transposed())
+                },
+                (BN / C, store),
+            );
+            let at = [task.row + 64 * group as i32, task.col];
+            (done, place) = (sums.round(), Some(at));
+            if let Some(parts) = parts.filter(|_| schedule.is_split()) {
+                schedule.store_part(task, at, &sums, parts);
+                place = None;
+            }
+        }
+        if let Some(at) = place {
+            done.send(c, at, outbox);
+        }
+    });
+}

@@ -1,0 +1,52 @@
+//! The kernel for a result with few rows.
+
+use cuda_device::prelude::*;
+use cuda_device::shared::{DynamicSharedStages, SharedPair, SharedStages};
+use cuda_device::tile::{self, Sums, View, Warpgroup};
+use cuda_device::tma::TmaSource;
+
+use super::{Schedule, Slab};
+
+/// 128 columns of an operand.
+pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
+
+/// Computes `c = a * transpose(b)` in tiles of `N` by 64, as the transpose of `b * transpose(a)`. A product's
+/// left factor has 64 rows, but its right one can have as few as 8.
+///
+/// `schedule` is that of the transpose, in steps of 128 columns, and `stages` has one element.
+#[kernel(
+    block = 256,
+    min_blocks = 1,
+    arch = "sm_90a",
+    early_start,
+    instances(<8, 5>, <16, 5>, <16, 10>, <32, 4>, <64, 3>, <64, 6>, <128, 4>),
+)]
+pub fn bf16_thin<const N: usize, const STAGES: usize>(
+    a: TmaSource<Slab<N>>,
+    b: TmaSource<Slab<64>>,
+    c: GlobalSlice<bf16>,
+    parts: GlobalSlice<f32>,
+    stages: DynamicSharedStages<SharedStages<SharedPair<Deep<64>, Deep<N>>, STAGES>>,
+    schedule: Schedule,
+) {
+    grid::launch_dependents();
+    let (mut sender, mut receiver) = tile::ring!(stages.stage(0), STAGES, 4).split();
+    let Some(task) = schedule.tasks::<64, N>().next() else {
+        return;
+    };
+    let producer = || {
+        for k in (0..task.steps).map(|step| 128 * (task.first + step) as i32) {
+            sender.send(|slabs, loads| {
+                loads.tiles(b, [task.row, k], slabs.first());
+                loads.tiles(a, [task.col, k], slabs.second());
+            });
+        }
+    };
+    tile::roles(producer, |_| {
+        let mut sums = Sums::<Warpgroup, N>::ZERO;
+        sums.add_stages(&mut receiver, task.steps as usize, |slabs| {
+            (slabs.first(), slabs.second().transposed())
+        });
+        schedule.store_transposed(task, &sums, c, parts);
+    });
+}

@@ -1,0 +1,15 @@
+//! The product of two FP8 matrices with a scale for each block, on Hopper's tensor cores.
+//!
+//! Blocks share out the work as those of [`crate::bf16_gemm`] do. The tensor cores keep only 14 bits of an
+//! FP8 sum, so each slab of 128 columns starts from zero, and is then scaled and added in `f32`. One
+//! warpgroup does that while the other multiplies.
+
+mod kernel;
+#[cfg(not(target_os = "cuda"))]
+mod launch;
+mod thin;
+
+pub use kernel::{Slab, fp8_tiles};
+#[cuda_device::host]
+pub use launch::{Scaled, fp8_gemm};
+pub use thin::fp8_thin;
