@@ -1,36 +1,108 @@
 //! `run bench algorithms`: the crate `cuda-device-algorithms` beside CUB, or Thrust where CUB has nothing.
 
-use cuda_device::host::{Buffer, Error, Queue};
+use std::any::type_name;
+use std::process::Command;
+use std::{env, thread};
 
-use self::gpu::{BINS, Case, Data, Element, Submit};
+use cuda_device::host::{Buffer, Device, Error, Queue};
+
+use self::gpu::{BINS, Case, Data, Element, Submit, Suite};
 use crate::Result;
 use crate::contest::Output;
 use crate::inputs::Numbers;
 use crate::peers::{Job, Slot};
 use crate::row::Bench;
 
-const LENGTHS: [usize; 3] = [10_007, 1_000_003, 300_000_007];
+/// With this first argument the program only runs [`compile`].
+pub(crate) const COMPILE: &str = "--compile";
 
-pub(crate) fn measure_all(bench: &Bench) -> Result<()> {
-    measure(bench, gpu::of_u8())?;
-    measure(bench, gpu::of_u32())?;
-    measure(bench, gpu::of_u64())?;
-    measure(bench, gpu::of_u128())?;
-    measure(bench, gpu::of_f32())
+const LENGTHS: [usize; 3] = [10_007, 1_000_003, 300_000_007];
+/// The suite has over 500 rows.
+const ROW_SECONDS: f64 = 0.01;
+
+macro_rules! each_suite {
+    (|$suite:ident| $work:expr) => {
+        each_suite!(|$suite| $work; of_u8 of_u32 of_u64 of_u128 of_f32)
+    };
+    (|$suite:ident| $work:expr; $($which:ident)*) => {$({
+        let $suite = gpu::$which();
+        $work;
+    })*};
 }
 
-fn measure<T: Element + Numbers>(bench: &Bench, suite: gpu::Suite<T>) -> Result<()> {
-    let kind = std::any::type_name::<T>();
-    for (len, is_skewed) in LENGTHS
-        .into_iter()
-        .flat_map(|len| [(len, false), (len, true)])
-    {
-        let spread = if is_skewed { "skewed" } else { "uniform" };
-        let title = |name: &str| format!("{name} {kind} {len} {spread}");
-        let names = suite.elements.iter().map(|case| case.name);
-        if !(names.chain(suite.counts.iter().map(|case| case.name)))
-            .any(|name| bench.wants(&title(name)))
-        {
+pub(crate) fn measure_all(bench: &Bench) -> Result<()> {
+    compile_ahead(bench)?;
+    for len in LENGTHS {
+        each_suite!(|suite| measure(bench, &suite, len)?);
+    }
+    Ok(())
+}
+
+fn title<T>(name: &str, len: usize, is_skewed: bool) -> String {
+    let spread = if is_skewed { "skewed" } else { "uniform" };
+    format!("{name} {} {len} {spread}", type_name::<T>())
+}
+
+/// The algorithms that have a row which the filters let through, each with its type.
+fn wanted<T: Element>(bench: &Bench, suite: &Suite<T>) -> Vec<String> {
+    let has_row = |name: &&str| {
+        let rows = LENGTHS.map(|len| [false, true].map(|skew| title::<T>(name, len, skew)));
+        rows.as_flattened().iter().any(|row| bench.wants(row))
+    };
+    let names = suite.names().filter(has_row);
+    Vec::from_iter(names.map(|name| format!("{name} {}", type_name::<T>())))
+}
+
+/// Has a process on each core fill the driver's cache. One process compiles one kernel at a time, which for
+/// this suite would take longer than all its measurements.
+fn compile_ahead(bench: &Bench) -> Result<()> {
+    let mut names = Vec::new();
+    each_suite!(|suite| names.append(&mut wanted(bench, &suite)));
+    // The kernels of one algorithm take about as long as each other, so they go to different processes.
+    names.sort();
+    let processes = thread::available_parallelism()?.get().min(names.len());
+    let mut children = Vec::new();
+    for first in 0..processes {
+        let (mut command, share) = (Command::new(env::current_exe()?), &names[first..]);
+        let command = command.arg(COMPILE).args(share.iter().step_by(processes));
+        children.push(command.spawn()?);
+    }
+    for mut child in children {
+        if !child.wait()?.success() {
+            return Err("a process that compiles the algorithms failed".into());
+        }
+    }
+    Ok(())
+}
+
+/// Runs each of the algorithms that [`wanted`] has named on zeros.
+pub(crate) fn compile(names: &[String]) -> Result<()> {
+    fn run<T: Element, O: Numbers>(
+        device: &Device,
+        names: &[String],
+        cases: &[Case<T, O>],
+    ) -> Result<()> {
+        for case in cases {
+            if names.contains(&format!("{} {}", case.name, type_name::<T>())) {
+                for &len in &LENGTHS[..2] {
+                    let mut data = Data::blank(device, len, false)?;
+                    let mut out = device.zeros(out_len(case.name, &data))?;
+                    (case.submit)(device, &mut data, &mut out)?;
+                }
+            }
+        }
+        Ok(device.synchronize()?)
+    }
+    let device = Device::gpu(0)?;
+    each_suite!(|suite| run(&device, names, &suite.elements)?);
+    each_suite!(|suite| run(&device, names, &suite.counts)?);
+    Ok(())
+}
+
+fn measure<T: Element + Numbers>(bench: &Bench, suite: &Suite<T>, len: usize) -> Result<()> {
+    for is_skewed in [false, true] {
+        let title = |name: &str| title::<T>(name, len, is_skewed);
+        if !suite.names().any(|name| bench.wants(&title(name))) {
             continue;
         }
         let mut data = (suite.data)(&bench.device, len, is_skewed)?;
@@ -44,6 +116,16 @@ fn measure<T: Element + Numbers>(bench: &Bench, suite: gpu::Suite<T>) -> Result<
     Ok(())
 }
 
+fn out_len<T: Element>(name: &str, data: &Data<T>) -> usize {
+    match name {
+        "reduce" | "arg_max" => 1,
+        "histogram" => BINS,
+        "top_k" => 1000,
+        "segmented_reduce" => data.offsets.len() - 1,
+        _ => data.input.len(),
+    }
+}
+
 fn row<T: Element, O: Numbers>(
     bench: &Bench,
     title: &str,
@@ -54,14 +136,11 @@ fn row<T: Element, O: Numbers>(
         return Ok(());
     }
     let (device, n, segments) = (&bench.device, data.input.len(), data.offsets.len() - 1);
-    let (indices, parts, out_len) = match case.name {
-        "reduce" | "arg_max" => (&data.order, 0, 1),
-        "histogram" => (&data.order, 0, BINS),
-        "top_k" => (&data.order, 1000, 1000),
-        "segmented_reduce" => (&data.offsets, segments, segments),
-        "segmented_sort" => (&data.offsets, segments, n),
-        "segmented_scan" => (&data.labels, segments, n),
-        _ => (&data.order, 0, n),
+    let out_len = out_len(case.name, data);
+    let (indices, parts) = match case.name {
+        "segmented_reduce" | "segmented_sort" => (&data.offsets, segments),
+        "segmented_scan" => (&data.labels, segments),
+        _ => (&data.order, out_len),
     };
     let mut job = Job {
         stream: device.raw_stream() as u64,
@@ -74,21 +153,23 @@ fn row<T: Element, O: Numbers>(
         parts,
         ..Job::default()
     };
-    let peer = format!("{}_{}", case.name, std::any::type_name::<T>());
-    bench.peers.run(&peer, &mut job)?;
+    let peer = format!("{}_{}", case.name, type_name::<T>());
+    let peer = bench.peers.algorithm(peer)?;
+    peer(&mut job)?;
     let storage = device.zeros::<u8>(job.bytes.max(1))?;
     job.storage = storage.slot();
 
-    let mut start = device.zeros(out_len)?;
-    let scratch = scratch_bytes(bench, data, &mut start, case.submit)?;
-    println!(
-        "{title}: {scratch} bytes of scratch memory, and the peer {}",
-        job.bytes
-    );
-    bench.poison(&mut start, 0x7e)?;
+    // A short input needs less than the driver can show, and the values make no difference.
+    let mut scratch = None;
+    if n == LENGTHS[2] && title.ends_with("uniform") {
+        let ours = scratch_bytes(bench, data, &mut device.zeros(out_len)?, case.submit)?;
+        scratch = Some([job.bytes, ours]);
+    }
     let out = match case.name {
         // What these leave unwritten must be the same for both sides.
         "filter" | "partition" | "unique" | "reduce_by_key" | "run_length_encode" => {
+            let mut start = device.zeros(out_len)?;
+            bench.poison(&mut start, 0x7e)?;
             Output::starting_as(bench, start)?
         }
         _ => Output::poisoned(bench, out_len)?,
@@ -96,16 +177,15 @@ fn row<T: Element, O: Numbers>(
     let tolerance = if O::KIND == "f32" { 1e-3 } else { 0.0 };
     bench
         .contest(title, out.within(tolerance))
+        .in_seconds(ROW_SECONDS)
         .any_peer("CUB", move |out| {
-            bench.peers.run(
-                &peer,
-                &mut Job {
-                    out: out.slot(),
-                    ..job
-                },
-            )
+            peer(&mut Job {
+                out: out.slot(),
+                ..job
+            })
         })
         .ours(case.name, |out| (case.submit)(&device, data, out))
+        .with_scratch(scratch.into_iter().flatten())
         .measure()
 }
 
@@ -185,9 +265,30 @@ mod gpu {
         pub(crate) labels: Buffer<u32>,
     }
 
+    impl<T: Pod> Data<T> {
+        /// Offsets, and else zeros.
+        pub(crate) fn blank(device: &Device, len: usize, is_skewed: bool) -> Result<Self, Error> {
+            let segments = len / 100;
+            let offset = |segment: usize| {
+                let share = segment as f64 / segments as f64;
+                let squeeze = if is_skewed { 4000.0 } else { 0.0 };
+                (share / (1.0 + squeeze * (1.0 - share)) * len as f64) as u32
+            };
+            Ok(Self {
+                input: device.zeros(len)?,
+                sorted: device.zeros(len)?,
+                side: device.zeros(3 * len)?,
+                count: device.zeros(2)?,
+                order: device.zeros(len)?,
+                offsets: device.upload(&Vec::from_iter((0..=segments).map(offset)))?,
+                labels: device.zeros(len)?,
+            })
+        }
+    }
+
     fn data<T: Element>(device: &Device, len: usize, is_skewed: bool) -> Result<Data<T>, Error> {
-        let (mut input, mut sorted) = (device.zeros(len)?, device.zeros(len)?);
-        fill_with(device, &mut input, move |i: usize| {
+        let mut data = Data::blank(device, len, is_skewed)?;
+        fill_with(device, &mut data.input, move |i: usize| {
             let mix =
                 |x: u128| (x ^ x >> 61).wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645);
             let bits = mix(mix(mix(i as u128 + 1))).rotate_left(64);
@@ -197,34 +298,32 @@ mod gpu {
                 bits
             })
         })?;
-        sorted.copy_from(device, &input)?;
-        sort(device, &mut sorted)?;
+        fill_ramp(device, &mut data.order, 1, 0)?;
+        upper_bound(device, &data.offsets, &data.order, &mut data.labels)?;
+        let stride = if is_skewed { 1 } else { 1_299_709 };
+        fill_ramp(device, &mut data.order, stride, 77)?;
+        Ok(data)
+    }
 
-        let (segments, stride) = (len / 100, if is_skewed { 1 } else { 1_299_709 });
-        let share = |s: usize| match is_skewed {
-            true => {
-                1.0 / (1.0 + 4000.0 * (1.0 - s as f64 / segments as f64)) * s as f64
-                    / segments as f64
-            }
-            false => s as f64 / segments as f64,
-        };
-        let offsets = device.upload(&Vec::from_iter(
-            (0..=segments).map(|s| (share(s) * len as f64) as u32),
-        ))?;
-        let (mut order, mut labels) = (device.zeros(len)?, device.zeros(len)?);
-        let ramp =
-            |stride: usize, start: usize| move |i: usize| ((i * stride + start) % len) as u32;
-        fill_with(device, &mut order, ramp(1, 0))?;
-        upper_bound(device, &offsets, &order, &mut labels)?;
-        fill_with(device, &mut order, ramp(stride, 77))?;
-        Ok(Data {
-            input,
-            sorted,
-            side: device.zeros(3 * len)?,
-            count: device.zeros(2)?,
-            order,
-            offsets,
-            labels,
+    fn sorted_data<T: Element>(
+        device: &Device,
+        len: usize,
+        is_skewed: bool,
+    ) -> Result<Data<T>, Error> {
+        let mut data = data(device, len, is_skewed)?;
+        sort_copy(device, &data.input, &mut data.sorted)?;
+        Ok(data)
+    }
+
+    fn fill_ramp(
+        device: &Device,
+        order: &mut Buffer<u32>,
+        stride: usize,
+        start: usize,
+    ) -> Result<(), Error> {
+        let len = order.len();
+        fill_with(device, order, move |i: usize| {
+            ((i * stride + start) % len) as u32
         })
     }
 
@@ -241,6 +340,13 @@ mod gpu {
         pub(crate) data: fn(&Device, usize, bool) -> Result<Data<T>, Error>,
         pub(crate) elements: Vec<Case<T, T>>,
         pub(crate) counts: Vec<Case<T, u32>>,
+    }
+
+    impl<T: Pod> Suite<T> {
+        pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> {
+            let counts = self.counts.iter().map(|case| case.name);
+            self.elements.iter().map(|case| case.name).chain(counts)
+        }
     }
 
     macro_rules! cases {
@@ -271,6 +377,7 @@ mod gpu {
 
     fn all<T: Element>() -> Suite<T> {
         let mut suite = folds();
+        suite.data = sorted_data;
         suite.elements.append(&mut cases!(|q, d, out|
             map => map(q, &d.input, out, T::triple),
             zip_map => zip_map(q, &d.input, &d.sorted, out, T::add),

@@ -72,6 +72,8 @@ pub(crate) struct Contest<'a, T: Numbers> {
     out: Output<T>,
     runs: Vec<Run<'a, T>>,
     timings: Vec<Timing>,
+    /// About how many seconds a contender may take, if [`SAMPLES`] batches would take longer.
+    budget: f64,
 }
 
 impl Bench {
@@ -82,6 +84,7 @@ impl Bench {
             out,
             runs: Vec::new(),
             timings: Vec::new(),
+            budget: f64::INFINITY,
         }
     }
 }
@@ -136,6 +139,21 @@ impl<'a, T: Numbers> Contest<'a, T> {
         self
     }
 
+    /// Takes fewer samples, but at least three, for a suite with many rows. The output is not reset between them.
+    #[cfg(feature = "algorithms")]
+    pub(crate) fn in_seconds(self, budget: f64) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Notes the bytes of temporary memory that each contender needs.
+    #[cfg(feature = "algorithms")]
+    pub(crate) fn with_scratch(mut self, bytes: impl Iterator<Item = usize>) -> Self {
+        for (timing, bytes) in self.timings.iter_mut().zip(bytes) {
+            timing.scratch_bytes = Some(bytes);
+        }
+        self
+    }
+
     /// Checks and times the contenders, unless the filters leave the row out.
     pub(crate) fn measure(mut self) -> Result<()> {
         if !self.bench.wants(&self.name) {
@@ -174,11 +192,13 @@ impl<'a, T: Numbers> Contest<'a, T> {
 
     fn take_turns(&mut self) -> Result<()> {
         let count = self.runs.len();
-        let mut batches = Vec::new();
+        let (mut batches, mut longest) = (Vec::new(), BATCH_SECONDS);
         for index in 0..count {
-            batches.push((BATCH_SECONDS / self.time(index, 1)?).clamp(1.0, 1000.0) as u32);
+            let seconds = self.time(index, 1)?;
+            batches.push((BATCH_SECONDS / seconds).clamp(1.0, 1000.0) as u32);
+            longest = longest.max(seconds);
         }
-        for turn in 0..SAMPLES {
+        for turn in 0..((self.budget / longest) as usize).clamp(3, SAMPLES) {
             for index in (0..count).map(|place| (turn + place) % count) {
                 let seconds = self.time(index, batches[index])?;
                 self.timings[index].add(seconds);
@@ -189,9 +209,14 @@ impl<'a, T: Numbers> Contest<'a, T> {
 
     /// The seconds of one run, over a batch. A run before it keeps the GPU busy while it is submitted.
     fn time(&mut self, index: usize, batch: u32) -> Result<f64> {
-        self.out.reset(self.bench, false)?;
+        let is_thorough = self.budget.is_infinite();
+        if is_thorough {
+            self.out.reset(self.bench, false)?;
+        }
         let mut run = || self.runs[index](&mut self.out.buffer);
-        run()?;
+        if batch > 1 || is_thorough {
+            run()?;
+        }
         self.bench.time(batch, run)
     }
 }

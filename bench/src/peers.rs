@@ -153,18 +153,18 @@ impl Peers {
         Ok(Peer { name, function })
     }
 
-    /// Submits the `ALGORITHM` named `name`. If `job` has no storage, it only sets how much it needs.
+    /// The `ALGORITHM` named `name`. If a job has no storage, it only sets how much it needs.
     #[cfg(feature = "algorithms")]
-    pub(crate) fn run(&self, name: &str, job: &mut Job) -> Result<()> {
+    pub(crate) fn algorithm(&self, name: String) -> Result<impl Fn(&mut Job) -> Result<()>> {
         // SAFETY: `ALGORITHM` gives its functions this signature.
         let function = unsafe {
             self.0
-                .get::<unsafe extern "C" fn(&mut Job) -> *const c_char>(name)
+                .get::<unsafe extern "C" fn(&mut Job) -> *const c_char>(name.as_str())
         }
         .map_err(|_| format!("no ALGORITHM is named {name}"))?;
         // SAFETY: on the host it touches only `job`, whose addresses it hands to the GPU. It returns what a
         // `PEER` does.
-        unsafe { outcome(name, function(job)) }
+        Ok(move |job: &mut Job| unsafe { outcome(&name, function(job)) })
     }
 
     /// Submits the `KERNEL` named `name`, with a slot for each of its parameters.

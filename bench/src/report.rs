@@ -17,6 +17,7 @@ pub(crate) struct Timing {
     seconds: Vec<f64>,
     /// The most wrong elements that a check has counted.
     pub(crate) wrong: u64,
+    pub(crate) scratch_bytes: Option<usize>,
 }
 
 impl Timing {
@@ -26,6 +27,7 @@ impl Timing {
             is_peer,
             seconds: Vec::new(),
             wrong: 0,
+            scratch_bytes: None,
         }
     }
 
@@ -97,6 +99,7 @@ impl Measurement {
                 "rate": rate,
                 "unit": unit,
                 "wrong": timing.wrong,
+                "scratch_bytes": timing.scratch_bytes,
                 "speed_over": ratios.collect::<Map<_, _>>(),
             })
         });
@@ -121,6 +124,9 @@ impl fmt::Display for Measurement {
             }
             for (peer, ratio) in self.ratios(timing) {
                 write!(f, "  {peer} {ratio:.3}")?;
+            }
+            if let Some(bytes) = timing.scratch_bytes {
+                write!(f, "  {bytes} bytes of scratch")?;
             }
             if timing.wrong != 0 {
                 write!(f, "  WRONG in {} elements", timing.wrong)?;

@@ -76,17 +76,17 @@ pub(crate) fn after<A>(earlier: Option<A>, later: A, operator: impl Fn(A, A) -> 
     }
 }
 
-/// `operator` where nothing may come on either side.
+/// Gives lane 0 the values of the first `count` lanes, combined. The operator sees nothing else.
 #[inline(always)]
-pub(crate) fn join<A>(
-    earlier: Option<A>,
-    later: Option<A>,
-    operator: impl Fn(A, A) -> A,
-) -> Option<A> {
-    match later {
-        Some(later) => Some(after(earlier, later, operator)),
-        None => earlier,
+pub(crate) fn fold_lanes<A: Pod>(mut value: A, count: u32, operator: impl Fn(A, A) -> A) -> A {
+    let lane = warp::lane() as u32;
+    for step in 0..warp::LANES.ilog2() {
+        let (span, later) = (1 << step, warp::shuffle_down(value, 1 << step));
+        if lane.is_multiple_of(2 * span) && lane + span < count {
+            value = operator(value, later);
+        }
     }
+    value
 }
 
 /// Loads elements as widely as their size and the buffer's address allow, whatever their type's alignment.

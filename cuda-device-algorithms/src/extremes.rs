@@ -3,11 +3,13 @@
 use cuda_device::block::Key;
 use cuda_device::host::{Error, Input, Output, Queue};
 use cuda_device::prelude::*;
+use cuda_device::warp::LANES;
 
 use crate::arguments::{answer, len, question, require, single};
-use crate::element::{Tagged, precedes};
-use crate::look_back::blank_posts;
-use crate::tile::{THREADS, Tile, resident, shaped};
+use crate::board::{Board, Posts};
+use crate::element::{Tagged, after, fold_lanes, precedes};
+use crate::reduction::{fold_all, share_out};
+use crate::tile::{THREADS, resident, shaped};
 
 /// Waits for the index and the value of the least element, in the order of [`sort`](crate::sort).
 ///
@@ -88,31 +90,48 @@ fn find_into<K: Key, const GREATEST: bool>(
     single("index", &index)?;
     single("value", &value)?;
     shaped!([K], |ROWS, PIECE| {
-        let tiles = Tile::<ROWS, PIECE>::count(len(&input));
-        let posts = &mut blank_posts::<Tagged<K, usize>>(queue, tiles)?;
-        find_in_tiles::launch::<K, GREATEST, ROWS, PIECE>(queue, tiles, input, index, value, posts)
+        let (blocks, rounds, Board { mut words, stamp }) =
+            share_out::<K, Tagged<K, usize>, ROWS, PIECE>(queue, len(&input))?;
+        find_in_tiles::launch::<K, GREATEST, ROWS, PIECE>(
+            queue, blocks, input, index, value, &mut words, stamp, rounds,
+        )
     })
 }
 
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<K>()]))]
+#[kernel(block = THREADS, min_blocks = resident(size_of::<K>()))]
 fn find_in_tiles<K: Key, const GREATEST: bool, const ROWS: usize, const PIECE: usize>(
     input: &[K],
     index: GlobalSlice<usize>,
     value: GlobalSlice<K>,
-    posts: GlobalSlice<u64>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
+    rounds: u32,
 ) {
-    let tile = Tile::<ROWS, PIECE>::own(input.len());
-    let items = tile.load(input.cells());
-    let placed = tile.map(|slot| Tagged {
-        value: slot.of(&items),
-        tag: tile.place(slot),
-    });
-    let best = tile.scan_alone(placed, better::<K, u32, GREATEST>).total;
-    let best = Tagged {
-        value: best.value,
-        tag: tile.start() + best.tag as usize,
-    };
-    if let Some(best) = tile.conclude(posts, best, better::<K, usize, GREATEST>) {
+    let best = fold_all::<_, ROWS, PIECE>(
+        (input.len(), rounds),
+        Posts::new(words, stamp),
+        #[inline(always)]
+        |tile| {
+            // A thread compares all its own items first, so two lanes' come in either order. A slot past the
+            // end repeats the last item at a later place, and never wins.
+            let (items, mut best) = (tile.load(input.cells()), None);
+            tile.map(|slot| {
+                let (value, tag) = (slot.of(&items), tile.place(slot));
+                best = Some(after(best, Tagged { value, tag }, better::<K, _, GREATEST>));
+            });
+            let in_order = |a: Tagged<K, u32>, b: Tagged<K, u32>| {
+                let (earlier, later) = if a.tag < b.tag { (a, b) } else { (b, a) };
+                better::<K, _, GREATEST>(earlier, later)
+            };
+            let best = fold_lanes(best.expect("a thread has slots"), LANES as u32, in_order);
+            Tagged {
+                value: best.value,
+                tag: tile.start() + best.tag as usize,
+            }
+        },
+        better::<K, usize, GREATEST>,
+    );
+    if let Some(best) = best {
         index.store(0, best.tag);
         value.store(0, best.value);
     }

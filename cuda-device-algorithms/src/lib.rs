@@ -58,10 +58,12 @@
 )]
 
 mod arguments;
+mod board;
 mod element;
 mod elementwise;
 mod extremes;
 mod look_back;
+mod offsets;
 mod reduction;
 mod runs;
 mod scan;
@@ -84,7 +86,15 @@ pub use search::{lower_bound, partition_point, upper_bound};
 pub use segments::{segmented_exclusive_scan, segmented_inclusive_scan, segmented_reduce};
 pub use select::{filter, filter_into, partition, partition_into, unique, unique_into};
 pub use sorting::{
-    segmented_sort, segmented_sort_pairs, sort, sort_by_key, sort_by_key_descending,
+    segmented_sort, segmented_sort_pairs, sort, sort_by_key, sort_by_key_descending, sort_copy,
     sort_descending, sort_pairs, sort_pairs_descending, top_k, top_k_by_key,
 };
 pub use tally::histogram;
+
+/// The work of single blocks, of which this repository's `kernels/` makes the kernels that it has released.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::scan::scan_block;
+    pub use crate::sorting::{count_digits_in_block, sort_block};
+    pub use crate::tally::{count_bytes_in_block, for_each_item};
+}

@@ -8,8 +8,16 @@ use cuda_device::host::{Error, Input, Output, Queue};
 use cuda_device::prelude::*;
 
 use crate::arguments::{answer, len, question, single};
-use crate::look_back::blank_posts;
-use crate::tile::{THREADS, Tile, resident, shaped};
+use crate::board::{Board, Posts};
+use crate::element::after;
+use crate::look_back::{board_for, look_back, publish};
+use crate::tile::{Shape, THREADS, Tile, WARPS, fold_warps, resident, shaped};
+
+/// The most bytes that one block reads.
+const BLOCK_BYTES: usize = 128 << 10;
+/// A block takes longer shares only while there are this many of them. It is no property of the device, since
+/// the shares decide how the operands are grouped.
+const LEAST_BLOCKS: usize = 512;
 
 /// Combines `identity` and then all elements, in their order, and waits for the result.
 ///
@@ -83,20 +91,25 @@ pub fn map_reduce_into<T: Pod, A: Pod>(
     operator: impl Fn(A, A) -> A + Portable,
 ) -> Result<(), Error> {
     single("result", &result)?;
-    shaped!([T, A], |ROWS, PIECE| {
-        let tiles = Tile::<ROWS, PIECE>::count(len(&input)).max(1);
-        let posts = &mut blank_posts::<A>(queue, tiles)?;
-        reduce_tiles::launch::<T, A, _, _, ROWS, PIECE>(
-            queue, tiles, input, result, posts, f, identity, operator,
-        )
-    })
+    shaped!(
+        Shape::of_fold(size_of::<T>(), size_of::<A>()),
+        |ROWS, PIECE| {
+            let (blocks, rounds, Board { mut words, stamp }) =
+                share_out::<T, A, ROWS, PIECE>(queue, len(&input))?;
+            reduce_tiles::launch::<T, A, _, _, ROWS, PIECE>(
+                queue, blocks, input, result, &mut words, stamp, rounds, f, identity, operator,
+            )
+        }
+    )
 }
 
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<T>(), size_of::<A>()]))]
+#[kernel(block = THREADS, min_blocks = resident(size_of::<A>()))]
 fn reduce_tiles<T: Pod, A: Pod, F, O, const ROWS: usize, const PIECE: usize>(
     input: &[T],
     result: GlobalSlice<A>,
-    posts: GlobalSlice<u64>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
+    rounds: u32,
     f: F,
     identity: A,
     operator: O,
@@ -107,10 +120,58 @@ fn reduce_tiles<T: Pod, A: Pod, F, O, const ROWS: usize, const PIECE: usize>(
     if input.is_empty() {
         return result.block_fill(identity);
     }
-    let tile = Tile::<ROWS, PIECE>::own(input.len());
-    let items = tile.load(input.cells());
-    let own = tile.scan_alone(tile.map(|slot| f(slot.of(&items))), operator);
-    if let Some(total) = tile.conclude(posts, own.total, operator) {
+    let total = fold_all::<A, ROWS, PIECE>(
+        (input.len(), rounds),
+        Posts::new(words, stamp),
+        #[inline(always)]
+        |tile| {
+            let items = tile.load(input.cells());
+            tile.fold(|slot| f(slot.of(&items)), operator)
+        },
+        operator,
+    );
+    if let Some(total) = total {
         result.store(0, operator(identity, total));
     }
+}
+
+/// The blocks, the rounds and the board of [`fold_all`].
+pub(crate) fn share_out<T, A, const ROWS: usize, const PIECE: usize>(
+    queue: &impl Queue,
+    len: usize,
+) -> Result<(usize, u32, Board), Error> {
+    let tiles = Tile::<ROWS, PIECE>::count(len).max(1);
+    let most = BLOCK_BYTES.div_ceil(Tile::<ROWS, PIECE>::LEN * size_of::<T>());
+    let rounds = (tiles / LEAST_BLOCKS).clamp(1, most);
+    let blocks = tiles.div_ceil(rounds);
+    Ok((blocks, rounds as u32, board_for::<A>(queue, blocks)?))
+}
+
+/// Gives one thread of the grid the total of a sequence of `len` items.
+///
+/// Each warp takes `rounds` consecutive tiles of its own, and `fold` gives lane 0 the total of one.
+#[inline(always)]
+pub(crate) fn fold_all<A: Pod, const ROWS: usize, const PIECE: usize>(
+    (len, rounds): (usize, u32),
+    posts: Posts,
+    fold: impl Fn(Tile<ROWS, PIECE, 1>) -> A + Copy,
+    operator: impl Fn(A, A) -> A + Copy,
+) -> Option<A> {
+    let first = block::idx().x * WARPS * rounds as usize;
+    let tiles = (Tile::<ROWS, PIECE, 1>::count(len) - first).min(WARPS * rounds as usize) as u32;
+    let (own, mut total) = (warp::rank() as u32 * rounds, A::zeroed());
+    for number in own..tiles.min(own + rounds) {
+        let part = Tile::new(first + number as usize, len).specialised(fold);
+        let has_earlier = number > own && warp::lane() == 0;
+        total = after(has_earlier.then_some(total), part, operator);
+    }
+    let (_, total) = fold_warps(total, tiles.div_ceil(rounds) as usize, |a, b, _| {
+        operator(a, b)
+    });
+    if block::idx().x + 1 < grid::dim().x {
+        publish(posts, total, operator);
+        return None;
+    }
+    let earlier = look_back(posts, operator);
+    (thread::rank() == 0).then(|| after(earlier, total, operator))
 }

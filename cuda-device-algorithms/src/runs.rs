@@ -6,10 +6,11 @@ use cuda_device::host::{Error, Input, Output, Queue};
 use cuda_device::prelude::*;
 
 use crate::arguments::{answer, as_long, can_count, has_room, len, question};
+use crate::board::{Board, Posts};
 use crate::element::{Index, Tagged, put};
-use crate::look_back::blank_posts;
+use crate::look_back::board_for;
 use crate::select::start_count;
-use crate::tile::{Slot, THREADS, Tile, resident, shaped};
+use crate::tile::{Run, THREADS, Tile, resident, shaped};
 
 /// Stores the first key and the combined values of each run of equal keys, and waits for the count of runs.
 ///
@@ -55,34 +56,32 @@ pub fn reduce_by_key_into<K: Pod + PartialEq, V: Pod>(
     has_room(("run_keys", &run_keys), ("keys", len))?;
     has_room(("totals", &totals), ("keys", len))?;
     start_count(queue, &mut count, len)?;
-    shaped!([(K, V), Run<V>], |ROWS, PIECE| {
+    shaped!([K, V], |ROWS, PIECE| {
         let tiles = Tile::<ROWS, PIECE>::count(len);
-        let posts = &mut blank_posts::<Run<V>>(queue, tiles)?;
+        let Board { mut words, stamp } = board_for::<Run<V>>(queue, tiles)?;
         reduce_keyed_tiles::launch::<K, V, _, ROWS, PIECE>(
-            queue, tiles, keys, values, run_keys, totals, count, posts, operator,
+            queue, tiles, keys, values, run_keys, totals, count, &mut words, stamp, operator,
         )
     })
 }
 
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<(K, V)>(), size_of::<Run<V>>()]))]
+#[kernel(block = THREADS, min_blocks = resident(size_of::<Tagged<V, u32>>()))]
 fn reduce_keyed_tiles<K: Pod + PartialEq, V: Pod, O, const ROWS: usize, const PIECE: usize>(
     keys: &[K],
     values: &[V],
     run_keys: GlobalSlice<K>,
     totals: GlobalSlice<V>,
     count: GlobalSlice<usize>,
-    posts: GlobalSlice<u64>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
     operator: O,
 ) where
     O: Fn(V, V) -> V + Portable,
 {
     let tile = Tile::<ROWS, PIECE>::own(keys.len());
     let (items, values) = (tile.load_ahead(keys), tile.load_ahead(values));
-    let heads = tile.heads(keys, &items);
-    let begin = |run, slot: Slot| put(run_keys, run, slot.of(&items));
-    if let Some(runs) = reduce_runs(tile, heads, values, totals, posts, operator, begin) {
-        count.store(0, runs);
-    }
+    let (outputs, posts) = ((run_keys, totals, count), Posts::new(words, stamp));
+    reduce_runs(tile, (keys, items), values, outputs, posts, operator);
 }
 
 /// Stores the first element and the length of each run of equal elements, and waits for the count of runs.
@@ -124,83 +123,57 @@ pub fn run_length_encode_into<T: Pod + PartialEq, I: Index>(
     has_room(("lengths", &lengths), ("input", len))?;
     can_count::<I>("lengths", len)?;
     start_count(queue, &mut count, len)?;
-    shaped!([T, Run<I>], |ROWS, PIECE| {
+    shaped!([T, I], |ROWS, PIECE| {
         let tiles = Tile::<ROWS, PIECE>::count(len);
-        let posts = &mut blank_posts::<Run<I>>(queue, tiles)?;
-        encode_tiles::launch::<T, I, ROWS, PIECE>(queue, tiles, input, firsts, lengths, count, posts)
+        let Board { mut words, stamp } = board_for::<Run<I>>(queue, tiles)?;
+        encode_tiles::launch::<T, I, ROWS, PIECE>(
+            queue, tiles, input, firsts, lengths, count, &mut words, stamp,
+        )
     })
 }
 
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<T>(), size_of::<Run<I>>()]))]
+#[kernel(block = THREADS, min_blocks = resident(size_of::<Tagged<I, u32>>()))]
 fn encode_tiles<T: Pod + PartialEq, I: Index, const ROWS: usize, const PIECE: usize>(
     input: &[T],
     firsts: GlobalSlice<T>,
     lengths: GlobalSlice<I>,
     count: GlobalSlice<usize>,
-    posts: GlobalSlice<u64>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
 ) {
     let tile = Tile::<ROWS, PIECE>::own(input.len());
-    let items = tile.load_ahead(input);
-    let (heads, ones) = (tile.heads(input, &items), tile.map(|_| I::wrapping(1)));
+    let (items, ones) = (tile.load_ahead(input), tile.map(|_| I::wrapping(1)));
+    let (outputs, posts) = ((firsts, lengths, count), Posts::new(words, stamp));
     let add = |a: I, b: I| I::wrapping(a.position() + b.position());
-    let begin = |run, slot: Slot| put(firsts, run, slot.of(&items));
-    if let Some(runs) = reduce_runs(tile, heads, ones, lengths, posts, add, begin) {
+    reduce_runs(tile, (input, items), ones, outputs, posts, add);
+}
+
+/// Stores the key of each run that starts in this tile, and the total of the run before it.
+#[inline(always)]
+fn reduce_runs<K: Pod + PartialEq, V: Pod, const ROWS: usize, const PIECE: usize>(
+    tile: Tile<ROWS, PIECE>,
+    (keys, items): (&[K], [[K; PIECE]; ROWS]),
+    values: [[V; PIECE]; ROWS],
+    (run_keys, totals, count): (GlobalSlice<K>, GlobalSlice<V>, GlobalSlice<usize>),
+    posts: Posts,
+    operator: impl Fn(V, V) -> V + Copy,
+) {
+    let heads = tile.heads(keys, &items);
+    let ranks = tile.rank(heads);
+    let firsts = ranks.arrange::<K, false, 0>(items);
+    let (prefixes, earlier) = tile.scan_runs(values, (heads, Some(ranks.count)), posts, operator);
+    let ended = prefixes.map(operator, |_, before, through| before.unwrap_or(through));
+    let ended = ranks.arrange::<V, false, 1>(ended);
+    let runs = earlier + ranks.count as usize;
+    firsts.store(0, run_keys.slice(earlier..runs));
+    block::sync();
+    // The first head of all ends no run.
+    ended.store(
+        (earlier == 0).into(),
+        totals.slice(earlier.saturating_sub(1)..runs - 1),
+    );
+    if tile.reports() {
+        put(totals, runs - 1, prefixes.total);
         count.store(0, runs);
     }
-}
-
-/// Some neighbouring items: the values since the last head among them, and the count of their heads. A head
-/// is the first item of a run.
-pub(crate) type Run<V> = Tagged<V, usize>;
-
-/// Makes an operator start over at each head.
-#[inline(always)]
-pub(crate) fn within_runs<V: Pod>(
-    operator: impl Fn(V, V) -> V + Copy,
-) -> impl Fn(Run<V>, Run<V>) -> Run<V> + Copy {
-    move |earlier, later| Run {
-        value: match later.tag {
-            0 => operator(earlier.value, later.value),
-            _ => later.value,
-        },
-        tag: earlier.tag + later.tag,
-    }
-}
-
-#[inline(always)]
-pub(crate) fn as_runs<V: Pod, const ROWS: usize, const PIECE: usize>(
-    tile: Tile<ROWS, PIECE>,
-    heads: [[bool; PIECE]; ROWS],
-    values: [[V; PIECE]; ROWS],
-) -> [[Run<V>; PIECE]; ROWS] {
-    tile.map(|slot| Run {
-        value: slot.of(&values),
-        tag: usize::from(slot.of(&heads)),
-    })
-}
-
-/// Stores each run's total, and calls `begin` with its number and its head. One thread gets the count of runs.
-#[inline(always)]
-pub(crate) fn reduce_runs<V: Pod, const ROWS: usize, const PIECE: usize>(
-    tile: Tile<ROWS, PIECE>,
-    heads: [[bool; PIECE]; ROWS],
-    values: [[V; PIECE]; ROWS],
-    totals: GlobalSlice<'_, V>,
-    posts: GlobalSlice<'_, u64>,
-    operator: impl Fn(V, V) -> V + Copy,
-    begin: impl Fn(usize, Slot),
-) -> Option<usize> {
-    let operator = within_runs(operator);
-    let end = |run: Run<V>| put(totals, run.tag - 1, run.value);
-    let prefixes = tile.scan(as_runs(tile, heads, values), posts, operator);
-    prefixes.map(operator, |slot, before, through| {
-        if slot.of(&heads) {
-            before.map(end);
-            begin(through.tag - 1, slot);
-        }
-    });
-    tile.reports().then(|| {
-        end(prefixes.total);
-        prefixes.total.tag
-    })
 }

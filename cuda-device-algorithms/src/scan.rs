@@ -6,7 +6,8 @@ use cuda_device::host::{Error, Input, Output, Queue};
 use cuda_device::prelude::*;
 
 use crate::arguments::{as_long, len};
-use crate::look_back::blank_posts;
+use crate::board::{Board, Posts};
+use crate::look_back::board_for;
 use crate::tile::{THREADS, Tile, resident, shaped};
 
 /// Stores in each `output[i]` the elements of `input[..=i]`, combined in their order.
@@ -61,28 +62,46 @@ fn scan<T: Pod, const EXCLUSIVE: bool>(
     as_long(("output", &output), ("input", len(&input)))?;
     shaped!([T], |ROWS, PIECE| {
         let tiles = Tile::<ROWS, PIECE>::count(len(&input));
-        let posts = &mut blank_posts::<T>(queue, tiles)?;
+        let Board { mut words, stamp } = board_for::<T>(queue, tiles)?;
         scan_tiles::launch::<T, _, EXCLUSIVE, ROWS, PIECE>(
-            queue, tiles, input, output, posts, identity, operator,
+            queue, tiles, input, output, &mut words, stamp, identity, operator,
         )
     })
 }
 
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<T>()]))]
+#[kernel(block = THREADS, min_blocks = resident(size_of::<T>()))]
 fn scan_tiles<T: Pod, O, const EXCLUSIVE: bool, const ROWS: usize, const PIECE: usize>(
     input: &[T],
     output: GlobalSlice<T>,
-    posts: GlobalSlice<u64>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
     identity: T,
     operator: O,
 ) where
     O: Fn(T, T) -> T + Portable,
 {
-    let tile = Tile::<ROWS, PIECE>::own(input.len());
-    let prefixes = tile.scan(tile.load_ahead(input), posts, operator);
-    let results = prefixes.map(operator, |_, before, through| match EXCLUSIVE {
-        true => before.map_or(identity, |before| operator(identity, before)),
-        false => through,
-    });
-    tile.store(output, results);
+    let first = EXCLUSIVE.then_some(identity);
+    scan_block::<T, ROWS, PIECE>(input, output, (words, stamp), first, operator);
+}
+
+/// The part of one block of 256 threads in a scan, which is exclusive if it has a `first` value.
+#[inline(always)]
+pub fn scan_block<T: Pod, const ROWS: usize, const PIECE: usize>(
+    input: &[T],
+    output: GlobalSlice<T>,
+    (words, stamp): (GlobalSlice<u64>, u16),
+    first: Option<T>,
+    operator: impl Fn(T, T) -> T + Copy,
+) {
+    Tile::<ROWS, PIECE>::own(input.len()).specialised(
+        #[inline(always)]
+        |tile| {
+            let prefixes = tile.scan(tile.load_ahead(input), Posts::new(words, stamp), operator);
+            let results = prefixes.map(operator, |_, before, through| match first {
+                Some(first) => before.map_or(first, |before| operator(first, before)),
+                None => through,
+            });
+            tile.store(output, results);
+        },
+    );
 }

@@ -8,7 +8,7 @@ use cuda_device::prelude::*;
 
 use crate::arguments::{as_long, can_count, len};
 use crate::element::{Index, get, precedes};
-use crate::tile::{THREADS, Tile};
+use crate::tile::THREADS;
 
 /// Stores for each needle how many elements of `sorted` come before it, in the order of [`sort`](crate::sort).
 ///
@@ -72,45 +72,31 @@ pub fn partition_point<T: Pod, N: Pod, I: Index>(
 ) -> Result<(), Error> {
     as_long(("output", &output), ("needles", len(&needles)))?;
     can_count::<I>("output", len(&sorted))?;
-    let tiles = Searches::count(len(&needles));
-    search_tiles::launch::<T, N, I, _>(queue, tiles, sorted, needles, output, is_before)
+    let blocks = len(&needles).div_ceil(THREADS);
+    search_each::launch::<T, N, I, _>(queue, blocks, sorted, needles, output, is_before)
 }
 
-const ROWS: usize = 4;
-pub(crate) type Searches = Tile<ROWS, 1>;
-
+/// A thread makes one search. With more under way, the cache would lose the line that a search ends in before
+/// its last steps.
 #[kernel(block = THREADS)]
-fn search_tiles<T: Pod, N: Pod, I: Index, F: Fn(T, N) -> bool + Portable>(
+fn search_each<T: Pod, N: Pod, I: Index, F: Fn(T, N) -> bool + Portable>(
     sorted: &[T],
     needles: &[N],
-    output: GlobalSlice<I>,
+    mut output: DisjointSlice<I>,
     is_before: F,
 ) {
-    let tile = Searches::own(needles.len());
-    let found = search(tile, sorted, tile.load(needles.cells()), is_before);
-    tile.store(output, tile.map(|slot| I::wrapping(slot.of(&found))));
-}
-
-/// A thread's searches take each step together, so that their loads overlap.
-#[inline(always)]
-pub(crate) fn search<T: Pod, N: Copy>(
-    tile: Searches,
-    sorted: &[T],
-    needles: [[N; 1]; ROWS],
-    is_before: impl Fn(T, N) -> bool,
-) -> [[usize; 1]; ROWS] {
-    // Each answer lies between `least` and `least + open`.
-    let (mut least, mut open) = (tile.map(|_| 0), sorted.len());
+    let Some(found) = output.get_mut() else {
+        return;
+    };
+    let needle = get(needles.cells(), thread::global_rank());
+    // The answer lies between `least` and `least + open`.
+    let (mut least, mut open) = (0, sorted.len());
     while open > 0 {
         let step = open.div_ceil(2);
-        least = tile.map(|slot| {
-            let further = slot.of(&least) + step;
-            match is_before(get(sorted.cells(), further - 1), slot.of(&needles)) {
-                true => further,
-                false => slot.of(&least),
-            }
-        });
+        if is_before(get(sorted.cells(), least + step - 1), needle) {
+            least += step;
+        }
         open -= step;
     }
-    least
+    *found = I::wrapping(least);
 }

@@ -1,18 +1,19 @@
 //! Reductions and scans of many consecutive parts at once.
 //!
-//! One launch marks where the segments start, with a bit for each element. The rest is a scan of runs, which
-//! shares out the elements evenly however long or short the segments are.
+//! Each is a scan that starts over at each segment, so the elements are shared out evenly however long or short
+//! the segments are.
 
-use cuda_device::Portable;
 use cuda_device::bytemuck::Pod;
-use cuda_device::host::{Buffer, Error, Input, Output, Queue};
+use cuda_device::host::{Error, Input, Output, Queue};
 use cuda_device::prelude::*;
+use cuda_device::{Portable, shared};
 
 use crate::arguments::{as_long, len, require};
-use crate::element::{Index, get};
-use crate::look_back::{blank_posts, zeroed};
-use crate::runs::{Run, as_runs, reduce_runs, within_runs};
-use crate::tile::{THREADS, Tile, resident, shaped};
+use crate::board::{Board, Posts};
+use crate::element::{Index, Tagged, put};
+use crate::look_back::board_for;
+use crate::offsets::{Offsets, checking_blocks, count_segments};
+use crate::tile::{Marks, Run, THREADS, Tile, resident, shaped};
 
 /// As [`reduce`](crate::reduce) for each segment `input[offsets[s]..offsets[s + 1]]`, into `output[s]`.
 ///
@@ -42,69 +43,78 @@ pub fn segmented_reduce<T: Pod, I: Index>(
             "`output` must have an element for each of the {segments} segments, found {found}"
         ),
     )?;
-    let heads = mark_heads(queue, &offsets, len)?;
-    let mut totals = Buffer::scratch(queue, segments.min(len))?;
-    shaped!([Run<T>], |ROWS, PIECE| {
+    shaped!([T], |ROWS, PIECE| {
         let tiles = Tile::<ROWS, PIECE>::count(len);
-        let posts = &mut blank_posts::<Run<T>>(queue, tiles)?;
-        reduce_segment_tiles::launch::<T, _, ROWS, PIECE>(
-            queue,
-            tiles,
-            input,
-            &heads,
-            &mut totals,
-            posts,
-            operator,
+        let Board { mut words, stamp } = board_for::<Run<T>>(queue, tiles)?;
+        let blocks = tiles.max(checking_blocks(segments));
+        reduce_segment_tiles::launch::<T, I, _, ROWS, PIECE>(
+            queue, blocks, input, offsets, output, &mut words, stamp, identity, operator,
         )
-    })?;
-    let tiles = Segments::count(segments);
-    let posts = &mut blank_posts::<usize>(queue, tiles)?;
-    spread_totals::launch::<T, I, _>(
-        queue, tiles, &totals, offsets, output, posts, identity, operator,
-    )
+    })
 }
 
-/// Stores the totals of the segments that are not empty, one after another.
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<Run<T>>()]))]
-fn reduce_segment_tiles<T: Pod, O, const ROWS: usize, const PIECE: usize>(
+#[kernel(block = THREADS, min_blocks = resident(size_of::<Tagged<T, u32>>()))]
+fn reduce_segment_tiles<T: Pod, I: Index, O, const ROWS: usize, const PIECE: usize>(
     input: &[T],
-    heads: &[u32],
-    totals: GlobalSlice<T>,
-    posts: GlobalSlice<u64>,
+    offsets: &[I],
+    output: GlobalSlice<T>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
+    identity: T,
     operator: O,
 ) where
     O: Fn(T, T) -> T + Portable,
 {
+    // At the place of each head, the segment that ends before it.
+    let ended = shared!(ended: SharedArray<[[u32; PIECE]; ROWS], THREADS>).view::<u32>();
+    let last = shared!(last: SharedArray<u32, 1>);
+    let offsets = Offsets::new(offsets, input.len());
+    let fill_empty = || offsets.check_share(|segment| put(output, segment, identity));
+    if block::idx().x >= Tile::<ROWS, PIECE>::count(input.len()) {
+        return fill_empty();
+    }
     let tile = Tile::<ROWS, PIECE>::own(input.len());
-    let (items, heads) = (tile.load_ahead(input), load_heads(tile, heads));
-    reduce_runs(tile, heads, items, totals, posts, operator, |_, _| ());
-}
-
-/// A tile whose items are segments.
-type Segments = Tile<4, 1>;
-
-/// Moves each of those totals to its segment.
-#[kernel(block = THREADS)]
-fn spread_totals<T: Pod, I: Index, O: Fn(T, T) -> T + Portable>(
-    totals: &[T],
-    offsets: &[I],
-    output: GlobalSlice<T>,
-    posts: GlobalSlice<u64>,
-    identity: T,
-    operator: O,
-) {
-    let tile = Segments::own(output.len());
-    let (starts, ends) = (tile.load(offsets.cells()), tile.load(offsets[1..].cells()));
-    let filled =
-        tile.map(|slot| usize::from(slot.of(&starts).position() < slot.of(&ends).position()));
-    let ranks = tile.scan(filled, posts, usize::wrapping_add);
-    let results = ranks.map(usize::wrapping_add, |slot, _, through| {
-        match slot.of(&filled) {
-            0 => identity,
-            _ => operator(identity, get(totals.cells(), through - 1)),
+    let items = tile.load_ahead(input);
+    fill_empty();
+    let heads = find_heads(tile, offsets, |place, segment| match place < tile.len() {
+        true => ended.store(place, segment),
+        false => last.store(0, segment),
+    });
+    let (prefixes, _) = tile.scan_runs(items, (heads, None), Posts::new(words, stamp), operator);
+    let end = |segment: u32, total| put(output, segment as usize, operator(identity, total));
+    prefixes.map(operator, |slot, before, _| {
+        if let Some(total) = before.filter(|_| heads.has(slot)) {
+            end(ended.load(tile.place(slot) as usize), total);
         }
     });
-    tile.store(output, results);
+    // Bad offsets may end elsewhere. The block that checks them says so.
+    if tile.reports() && offsets.ends_well() {
+        end(last.load(0), prefixes.total);
+    }
+}
+
+/// Marks the items that start a segment, but for the first of all.
+///
+/// `note` gets each of their places, and the last tile's length, with the segment that ends there.
+#[inline(always)]
+fn find_heads<I: Index, const ROWS: usize, const PIECE: usize>(
+    tile: Tile<ROWS, PIECE>,
+    offsets: Offsets<I>,
+    note: impl Fn(usize, u32),
+) -> Marks<PIECE> {
+    // A thread has at most 32 slots.
+    let bits = shared!(heads: SharedArray<u32, THREADS>);
+    bits.store(thread::rank(), 0);
+    let end = tile.start() + tile.len() + usize::from(tile.is_last);
+    offsets.for_each_end(tile.start()..end, |position, segment| {
+        let place = position - tile.start();
+        if place < tile.len() {
+            bits.atomic(place / 32).fetch_or(1 << (place % 32));
+        }
+        note(place, segment as u32);
+    });
+    block::sync();
+    tile.marks_from(bits.slice(..))
 }
 
 /// As [`inclusive_scan`](crate::inclusive_scan) within each segment of [`segmented_reduce`].
@@ -156,95 +166,49 @@ fn scan<T: Pod, I: Index, const EXCLUSIVE: bool>(
 ) -> Result<(), Error> {
     let len = len(&input);
     as_long(("output", &output), ("input", len))?;
-    count_segments(&offsets)?;
-    let heads = mark_heads(queue, &offsets, len)?;
-    shaped!([Run<T>], |ROWS, PIECE| {
+    let segments = count_segments(&offsets)?;
+    shaped!([T], |ROWS, PIECE| {
         let tiles = Tile::<ROWS, PIECE>::count(len);
-        let posts = &mut blank_posts::<Run<T>>(queue, tiles)?;
-        scan_segment_tiles::launch::<T, _, EXCLUSIVE, ROWS, PIECE>(
-            queue, tiles, input, &heads, output, posts, identity, operator,
+        let Board { mut words, stamp } = board_for::<Run<T>>(queue, tiles)?;
+        let blocks = tiles.max(checking_blocks(segments));
+        scan_segment_tiles::launch::<T, I, _, EXCLUSIVE, ROWS, PIECE>(
+            queue, blocks, input, offsets, output, &mut words, stamp, identity, operator,
         )
     })
 }
 
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<Run<T>>()]))]
-fn scan_segment_tiles<T: Pod, O, const EXCLUSIVE: bool, const ROWS: usize, const PIECE: usize>(
+#[kernel(block = THREADS, min_blocks = resident(size_of::<Tagged<T, u32>>()))]
+fn scan_segment_tiles<
+    T: Pod,
+    I: Index,
+    O,
+    const EXCLUSIVE: bool,
+    const ROWS: usize,
+    const PIECE: usize,
+>(
     input: &[T],
-    heads: &[u32],
+    offsets: &[I],
     output: GlobalSlice<T>,
-    posts: GlobalSlice<u64>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
     identity: T,
     operator: O,
 ) where
     O: Fn(T, T) -> T + Portable,
 {
-    let tile = Tile::<ROWS, PIECE>::own(input.len());
-    let (items, heads) = (tile.load_ahead(input), load_heads(tile, heads));
-    let prefixes = tile.scan(as_runs(tile, heads, items), posts, within_runs(operator));
-    let results = prefixes.map(
-        within_runs(operator),
-        |slot, before, through| match before {
-            _ if !EXCLUSIVE => through.value,
-            Some(before) if !slot.of(&heads) => operator(identity, before.value),
-            _ => identity,
-        },
-    );
-    tile.store(output, results);
-}
-
-#[track_caller]
-pub(crate) fn count_segments<I: Index>(offsets: &impl Input<I>) -> Result<usize, Error> {
-    require(
-        len(offsets) > 0,
-        format_args!("`offsets` must have one element more than there are segments, found 0"),
-    )?;
-    Ok(len(offsets) - 1)
-}
-
-const WORD_BITS: usize = u32::BITS as usize;
-
-/// Checks the offsets, and sets a bit for each of the `elements` that is the first of its segment.
-#[track_caller]
-pub(crate) fn mark_heads<I: Index>(
-    queue: &impl Queue,
-    offsets: &impl Input<I>,
-    elements: usize,
-) -> Result<Buffer<u32>, Error> {
-    let mut heads = zeroed(queue, elements.div_ceil(WORD_BITS))?;
-    let blocks = len(offsets).div_ceil(THREADS);
-    mark_offsets::launch::<I>(queue, blocks, offsets, &mut heads, elements)?;
-    Ok(heads)
-}
-
-#[kernel(block = THREADS)]
-fn mark_offsets<I: Index>(offsets: &[I], heads: GlobalSlice<u32>, elements: usize) {
-    let segment = thread::global_rank();
-    let Some(start) = offsets.get(segment).map(|start| start.position()) else {
-        return;
-    };
-    assert!(
-        segment > 0 || start == 0,
-        "the first offset must be 0, found {start}"
-    );
-    let Some(end) = offsets.get(segment + 1).map(|end| end.position()) else {
-        return assert!(
-            start == elements,
-            "the last offset must be the count of elements, {elements}, found {start}"
-        );
-    };
-    assert!(
-        start <= end,
-        "offsets must not fall, found {start} and then {end}"
-    );
-    if start < end.min(elements) {
-        (heads.atomic(start / WORD_BITS)).fetch_or(1 << (start % WORD_BITS));
+    let offsets = Offsets::new(offsets, input.len());
+    if block::idx().x >= Tile::<ROWS, PIECE>::count(input.len()) {
+        return offsets.check_share(|_| ());
     }
-}
-
-#[inline(always)]
-fn load_heads<const ROWS: usize, const PIECE: usize>(
-    tile: Tile<ROWS, PIECE>,
-    heads: &[u32],
-) -> [[bool; PIECE]; ROWS] {
-    tile.map(|slot| heads[tile.index(slot) / WORD_BITS] >> (tile.index(slot) % WORD_BITS) & 1 != 0)
+    let tile = Tile::<ROWS, PIECE>::own(input.len());
+    let items = tile.load_ahead(input);
+    offsets.check_share(|_| ());
+    let heads = find_heads(tile, offsets, |_, _| ());
+    let (prefixes, _) = tile.scan_runs(items, (heads, None), Posts::new(words, stamp), operator);
+    let results = prefixes.map(operator, |slot, before, through| match before {
+        _ if !EXCLUSIVE => through,
+        Some(before) if !heads.has(slot) => operator(identity, before),
+        _ => identity,
+    });
+    tile.store(output, results);
 }

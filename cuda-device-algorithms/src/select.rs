@@ -1,14 +1,14 @@
 //! Keeping some of the elements, in their order.
 
+use cuda_device::Portable;
 use cuda_device::bytemuck::Pod;
 use cuda_device::host::{Error, Input, Output, Queue};
 use cuda_device::prelude::*;
-use cuda_device::{Portable, shared};
 
 use crate::arguments::{answer, has_room, len, question, single};
-use crate::element::put;
-use crate::look_back::blank_posts;
-use crate::tile::{THREADS, Tile, resident, shaped};
+use crate::board::{Board, Posts};
+use crate::look_back::{board_for, look_back, publish};
+use crate::tile::{Marks, THREADS, Tile, resident, shaped};
 
 /// Copies the elements that satisfy `predicate` to the start of `output`, and waits for their count.
 ///
@@ -99,9 +99,9 @@ fn split<T: Pod, const BOTH: bool>(
     start_count(queue, &mut count, len(&input))?;
     shaped!([T], |ROWS, PIECE| {
         let tiles = Tile::<ROWS, PIECE>::count(len(&input));
-        let posts = &mut blank_posts::<usize>(queue, tiles)?;
+        let Board { mut words, stamp } = board_for::<usize>(queue, tiles)?;
         split_tiles::launch::<T, _, BOTH, ROWS, PIECE>(
-            queue, tiles, input, kept, rest, count, posts, predicate,
+            queue, tiles, input, kept, rest, count, &mut words, stamp, predicate,
         )
     })
 }
@@ -120,28 +120,23 @@ pub(crate) fn start_count(
     }
 }
 
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<T>()]))]
+#[kernel(block = THREADS, min_blocks = resident(size_of::<T>()))]
 fn split_tiles<T: Pod, P, const BOTH: bool, const ROWS: usize, const PIECE: usize>(
     input: &[T],
     kept: GlobalSlice<T>,
     rest: GlobalSlice<T>,
     count: GlobalSlice<usize>,
-    posts: GlobalSlice<u64>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
     predicate: P,
 ) where
     P: Fn(T) -> bool + Portable,
 {
     let tile = Tile::<ROWS, PIECE>::own(input.len());
     let items = tile.load_ahead(input);
-    let keeps = tile.map(|slot| predicate(slot.of(&items)));
-    compact(
-        tile,
-        items,
-        keeps,
-        (kept, BOTH.then_some(rest)),
-        count,
-        posts,
-    );
+    let keeps = tile.mark(|slot| predicate(slot.of(&items)));
+    let outputs = (kept, rest, count);
+    compact::<T, BOTH, ROWS, PIECE>(tile, items, keeps, outputs, Posts::new(words, stamp));
 }
 
 /// As [`filter`], keeping the first of each run of equal neighbours.
@@ -176,76 +171,45 @@ pub fn unique_into<T: Pod + PartialEq>(
     start_count(queue, &mut count, len(&input))?;
     shaped!([T], |ROWS, PIECE| {
         let tiles = Tile::<ROWS, PIECE>::count(len(&input));
-        let posts = &mut blank_posts::<usize>(queue, tiles)?;
-        unique_tiles::launch::<T, ROWS, PIECE>(queue, tiles, input, output, count, posts)
+        let Board { mut words, stamp } = board_for::<usize>(queue, tiles)?;
+        unique_tiles::launch::<T, ROWS, PIECE>(
+            queue, tiles, input, output, count, &mut words, stamp,
+        )
     })
 }
 
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<T>()]))]
+#[kernel(block = THREADS, min_blocks = resident(size_of::<T>()))]
 fn unique_tiles<T: Pod + PartialEq, const ROWS: usize, const PIECE: usize>(
     input: &[T],
     output: GlobalSlice<T>,
     count: GlobalSlice<usize>,
-    posts: GlobalSlice<u64>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
 ) {
     let tile = Tile::<ROWS, PIECE>::own(input.len());
     let items = tile.load_ahead(input);
-    compact(
-        tile,
-        items,
-        tile.heads(input, &items),
-        (output, None),
-        count,
-        posts,
-    );
+    let (keeps, outputs) = (tile.heads(input, &items), (output, output, count));
+    compact::<T, false, ROWS, PIECE>(tile, items, keeps, outputs, Posts::new(words, stamp));
 }
 
-/// The largest element that is put in order in shared memory. A larger one fills whole sectors by itself.
-const STAGED_BYTES: usize = 32;
-
-/// Appends a tile's items to `kept` or to `rest`, as `keeps` says.
+/// Appends the items that a tile `keeps` to `kept`, and if `BOTH`, the others to `rest`.
 #[inline(always)]
-fn compact<T: Pod, const ROWS: usize, const PIECE: usize>(
+fn compact<T: Pod, const BOTH: bool, const ROWS: usize, const PIECE: usize>(
     tile: Tile<ROWS, PIECE>,
     items: [[T; PIECE]; ROWS],
-    keeps: [[bool; PIECE]; ROWS],
-    (kept, rest): (GlobalSlice<'_, T>, Option<GlobalSlice<'_, T>>),
-    count: GlobalSlice<'_, usize>,
-    posts: GlobalSlice<'_, u64>,
+    keeps: Marks<PIECE>,
+    (kept, rest, count): (GlobalSlice<T>, GlobalSlice<T>, GlobalSlice<usize>),
+    posts: Posts,
 ) {
-    let ranks = tile.scan_alone(
-        tile.map(|slot| u32::from(slot.of(&keeps))),
-        u32::wrapping_add,
-    );
-    let own = ranks.total as usize;
-    // In the tile's new order the kept items come first.
-    let arrange = |store: &dyn Fn(usize, T)| {
-        ranks.map(u32::wrapping_add, |slot, _, through| {
-            if slot.of(&keeps) {
-                store(through as usize - 1, slot.of(&items));
-            } else if rest.is_some() {
-                store(own + (tile.place(slot) - through) as usize, slot.of(&items));
-            }
-        })
-    };
-    let emit = |earlier: usize, place: usize, item: T| match rest {
-        Some(rest) if place >= own => put(rest, tile.start() - earlier + place - own, item),
-        _ => put(kept, earlier + place, item),
-    };
-    let look_back = || tile.look_back(posts, own, usize::wrapping_add).unwrap_or(0);
-
-    let earlier;
-    if const { size_of::<T>() <= STAGED_BYTES } {
-        let stage = shared!(stage: SharedArray<[[T; PIECE]; ROWS], THREADS, 16>).view::<T>();
-        arrange(&|place, item| stage.store(place, item));
-        earlier = look_back();
-        let end = if rest.is_some() { tile.len() } else { own };
-        for place in (thread::rank()..end).step_by(THREADS) {
-            emit(earlier, place, stage.load(place));
-        }
-    } else {
-        earlier = look_back();
-        arrange(&|place, item| emit(earlier, place, item));
+    let ranks = tile.rank(keeps);
+    let own = ranks.count as usize;
+    let arranged = ranks.arrange::<T, BOTH, 0>(items);
+    publish(posts, own, usize::wrapping_add);
+    let earlier = look_back(posts, usize::wrapping_add).unwrap_or(0);
+    arranged.store(0, kept.slice(earlier..earlier + own));
+    if BOTH {
+        let others = rest.slice(tile.start() - earlier..);
+        arranged.store(ranks.count, others.slice(..tile.len() - own));
     }
     if tile.reports() {
         count.store(0, earlier + own);

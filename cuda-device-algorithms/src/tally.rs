@@ -1,5 +1,7 @@
 //! Counting how many elements fall into each bin.
 
+use core::array;
+
 use cuda_device::bytemuck::Pod;
 use cuda_device::host::{Error, Input, Output, Queue};
 use cuda_device::prelude::*;
@@ -7,13 +9,19 @@ use cuda_device::warp::LANES;
 use cuda_device::{Portable, shared};
 
 use crate::arguments::{can_count, len};
+use crate::board::{Board, Posts};
 use crate::element::Index;
-use crate::tile::{THREADS, Tile, resident, shaped};
+use crate::tile::shaped;
 
+/// Few large blocks have few counts to add up at the end.
+pub(crate) const THREADS: usize = 1024;
+const BLOCKS_PER_MULTIPROCESSOR: usize = 2;
+/// The pieces that a thread has in flight while it counts as many.
+const LOADS: usize = 2;
 /// A block's counters in shared memory.
 const COUNTERS: usize = 8192;
-/// A whole number of waves, whether one, two or three blocks run at once.
-const BLOCKS_PER_MULTIPROCESSOR: usize = 6;
+/// Up to this many bins have a counter for each lane.
+const FEW_BINS: usize = COUNTERS / LANES;
 
 /// Stores in each `counts[b]` for how many elements `bin` gives `b`. An element whose bin is past the end of
 /// `counts` is left out.
@@ -33,59 +41,136 @@ pub fn histogram<T: Pod, I: Index>(
     bin: impl Fn(T) -> usize + Portable,
 ) -> Result<(), Error> {
     can_count::<I>("counts", len(&input))?;
-    counts.as_mut_slice().zero(queue)?;
-    shaped!([T], |ROWS, PIECE| {
-        let blocks = counting_blocks::<ROWS, PIECE>(queue, len(&input));
-        count_bins::launch::<T, I, _, ROWS, PIECE>(queue, blocks, input, counts, bin)
+    let Board { mut words, stamp } = Board::new(queue, 1)?;
+    if len(&counts) > COUNTERS {
+        counts.as_mut_slice().zero(queue)?;
+    }
+    shaped!([T], |_, PIECE| {
+        let blocks = counting_blocks::<PIECE>(queue, len(&input));
+        count_bins::launch::<T, I, _, PIECE>(queue, blocks, input, counts, &mut words, stamp, bin)
     })
 }
 
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<T>()]))]
-fn count_bins<T: Pod, I: Index, F, const ROWS: usize, const PIECE: usize>(
+#[kernel(block = THREADS, min_blocks = if PIECE > 4 { BLOCKS_PER_MULTIPROCESSOR } else { 1 })]
+fn count_bins<T: Pod, I: Index, F: Fn(T) -> usize + Portable, const PIECE: usize>(
     input: &[T],
     counts: GlobalSlice<I>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
     bin: F,
-) where
-    F: Fn(T) -> usize + Portable,
-{
-    if counts.len() <= COUNTERS {
-        let tally = Tally::start(counts.len());
-        for_each_item::<T, ROWS, PIECE>(input, |item| tally.add(bin(item)));
-        tally.finish(counts);
+) {
+    let posts = Posts::new(words, stamp);
+    if counts.len() <= FEW_BINS {
+        // With a constant count, a byte finds its counter in one instruction.
+        tally::<T, I, PIECE>(input, FEW_BINS, counts, posts, |tally, it| {
+            tally.add(bin(it))
+        });
+    } else if counts.len() <= COUNTERS {
+        tally::<T, I, PIECE>(input, counts.len(), counts, posts, |tally, it| {
+            tally.add(bin(it))
+        });
     } else {
-        for_each_item::<T, ROWS, PIECE>(input, |item| {
+        let count = |item| {
             let bin = bin(item);
             if bin < counts.len() {
                 counts.atomic(bin).fetch_add(I::wrapping(1));
             }
-        });
+        };
+        for_each_item::<T, PIECE>(input, || (), count);
     }
 }
 
 /// Enough blocks to fill the device, and to keep each one's counts within 32 bits.
-pub(crate) fn counting_blocks<const ROWS: usize, const PIECE: usize>(
-    queue: &impl Queue,
-    len: usize,
-) -> usize {
+pub(crate) fn counting_blocks<const PIECE: usize>(queue: &impl Queue, len: usize) -> usize {
     let resident = queue.device().multiprocessors() * BLOCKS_PER_MULTIPROCESSOR;
-    Tile::<ROWS, PIECE>::count(len)
-        .min(resident)
-        .max(len.div_ceil(1 << 31))
+    (len.div_ceil(THREADS * LOADS * PIECE).min(resident)).max((len >> 31) + 1)
 }
 
-/// Visits this thread's share of `input`, in a grid of any size.
+/// Visits this thread's share of `input`, in no order and in any grid of blocks of 1,024. It runs `prepare` while the
+/// first items are on their way.
 #[inline(always)]
-pub(crate) fn for_each_item<T: Pod, const ROWS: usize, const PIECE: usize>(
-    input: &[T],
-    visit: impl Fn(T),
-) {
-    let mut number = block::idx().x;
-    while number < Tile::<ROWS, PIECE>::count(input.len()) {
-        let tile = Tile::<ROWS, PIECE>::new(number, input.len());
-        let items = tile.load(input.cells());
-        tile.for_each(|slot| visit(slot.of(&items)));
-        number += grid::dim().x;
+pub fn for_each_item<T: Pod, const PIECE: usize>(input: &[T], prepare: impl Fn(), mut visit: impl FnMut(T)) {
+    let (head, pieces, tail) = input.cells().align_to::<[T; PIECE]>();
+    let load = |first: usize| -> [[T; PIECE]; LOADS] {
+        array::from_fn(|k| {
+            pieces
+                .try_load(first + k * THREADS)
+                .unwrap_or([T::zeroed(); PIECE])
+        })
+    };
+    let mut first = block::idx().x * LOADS * THREADS + thread::rank();
+    let mut next = load(first);
+    prepare();
+    while first < pieces.len() {
+        let later = first + grid::dim().x * LOADS * THREADS;
+        let batch = core::mem::replace(&mut next, load(later));
+        for (k, piece) in batch.into_iter().enumerate() {
+            if first + k * THREADS < pieces.len() {
+                piece.into_iter().for_each(&mut visit);
+            }
+        }
+        first = later;
     }
+    let mut index = thread::global_rank();
+    while let Some(item) = (head.try_load(index)).or_else(|| tail.try_load(index - head.len())) {
+        visit(item);
+        index += grid::dim().x * THREADS;
+    }
+}
+
+/// Stores in `totals` how often `count` adds to each of the first of `bins`, over all of `input`.
+///
+/// There are at most [`COUNTERS`] bins. All threads of the grid call this. It takes the first word of `posts`.
+#[inline(always)]
+pub(crate) fn tally<T: Pod, I: Index, const PIECE: usize>(
+    input: &[T],
+    bins: usize,
+    totals: GlobalSlice<I>,
+    posts: Posts,
+    count: impl Fn(Tally, T),
+) {
+    let is_alone = grid::dim().x == 1;
+    let meet = || {
+        // The first block clears the totals long before the others need them, which saves a launch.
+        if block::idx().x == 0 && !is_alone {
+            totals.block_fill(I::zeroed());
+            posts.announce();
+        } else {
+            block::sync();
+        }
+    };
+    let tally = Tally::new(bins);
+    tally.count_share::<T, PIECE>(input, meet, count);
+    if thread::rank() == 0 && block::idx().x > 0 {
+        posts.await_announcement();
+    }
+    block::sync();
+
+    let mut bin = thread::rank();
+    while bin < totals.len() {
+        let own = tally.total(bin) as usize;
+        if is_alone {
+            totals.store(bin, I::wrapping(own));
+        } else if own > 0 {
+            totals.atomic(bin).fetch_add(I::wrapping(own));
+        }
+        bin += THREADS;
+    }
+}
+
+/// Gives thread `t` of 1,024 the count of bytes in this block's share that are `t % 256`.
+#[inline(always)]
+pub fn count_bytes_in_block(bytes: &[u8]) -> u32 {
+    let tally = Tally::new(FEW_BINS);
+    tally.count_share::<u8, 16>(bytes, block::sync, |tally, byte| tally.add(byte.into()));
+    block::sync();
+    tally.total(thread::rank() % FEW_BINS)
+}
+
+/// One array serves all uses in a kernel, since this function is not generic.
+#[inline(always)]
+fn counters() -> SharedSlice<'static, u32, 16> {
+    shared!(counters: SharedArray<u32, { COUNTERS + LANES }, 16>).as_slice()
 }
 
 /// A block's counts. A bin has up to a counter for each lane, so that equal elements do not take turns.
@@ -98,40 +183,42 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    /// There are at most [`COUNTERS`] bins. All threads call this.
     #[inline(always)]
-    pub(crate) fn start(bins: usize) -> Self {
-        let counters = shared!(counters: SharedArray<u32, COUNTERS, 16>).as_slice();
-        let copies = (COUNTERS / bins.next_power_of_two()).min(LANES);
-        counters.slice_aligned(..bins * copies).block_fill(0);
-        block::sync();
+    pub(crate) fn new(bins: usize) -> Self {
         Self {
-            counters,
+            counters: counters(),
             bins,
-            copies: copies as u32,
+            copies: (COUNTERS / bins.next_power_of_two()).min(LANES) as u32,
         }
     }
 
-    /// Counts one in `bin`, if there is such a bin.
+    /// Clears the counts, calls `meet`, which includes a barrier, and then `count` for this thread's items.
+    #[inline(always)]
+    pub(crate) fn count_share<T: Pod, const PIECE: usize>(
+        self,
+        input: &[T],
+        meet: impl Fn(),
+        count: impl Fn(Self, T),
+    ) {
+        let prepare = || {
+            self.counters.block_fill(0);
+            meet();
+        };
+        for_each_item::<T, PIECE>(input, prepare, |item| count(self, item));
+    }
+
+    /// The count of a bin, after a barrier.
+    #[inline(always)]
+    pub(crate) fn total(self, bin: usize) -> u32 {
+        // Neighbouring bins start at different counters, and so in different banks.
+        let copies = 0..self.copies as usize;
+        copies.map(|copy| self.counter(bin, bin + copy).load()).sum()
+    }
+
+    /// Counts one in `bin`. All that are past the end share one more bin, which costs less than a branch.
     #[inline(always)]
     pub(crate) fn add(self, bin: usize) {
-        if bin < self.bins {
-            self.counter(bin, warp::lane()).fetch_add(1);
-        }
-    }
-
-    /// Adds the block's counts to `totals`. All threads call this.
-    #[inline(always)]
-    pub(crate) fn finish<I: Index>(self, totals: GlobalSlice<'_, I>) {
-        block::sync();
-        for bin in (thread::rank()..self.bins).step_by(THREADS) {
-            // Neighbouring bins start at different counters, and so in different banks.
-            let copies = (0..self.copies as usize).map(|copy| self.counter(bin, bin + copy).load());
-            let count = copies.sum::<u32>() as usize;
-            if count > 0 {
-                totals.atomic(bin).fetch_add(I::wrapping(count));
-            }
-        }
+        self.counter(bin.min(self.bins), warp::lane()).fetch_add(1);
     }
 
     #[inline(always)]
@@ -141,7 +228,7 @@ impl Tally {
         copy: usize,
     ) -> atomic::Atomic<'static, cuda_device::cells::Shared, u32> {
         let index = bin as u32 * self.copies + (copy as u32 & (self.copies - 1));
-        // The remainder changes nothing, and is cheaper than a bounds check.
-        self.counters.atomic(index as usize % COUNTERS)
+        // The limit changes nothing, and is cheaper than a bounds check.
+        (self.counters).atomic(index.min((COUNTERS + LANES - 1) as u32) as usize)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, PoisonError, RwLockReadGuard};
 use crate::device::Backend;
 use crate::error::refuse;
 use crate::gpu::{Access, Block, Lane, Place, Use};
+use crate::recycling::Heir;
 use crate::simulated::HostBytes;
 use crate::{Device, Error, ErrorKind};
 
@@ -26,6 +27,16 @@ pub(crate) struct Allocation {
     /// How many views the host has of it.
     pub(crate) views: AtomicUsize,
     pub(crate) device: Device,
+    /// Who gets the memory afterwards, and how many buffers have had it before.
+    heir: Option<(Heir, u64)>,
+}
+
+/// What a recycled allocation leaves. It holds no handle, which would keep its device alive.
+pub(crate) struct Bequest {
+    address: usize,
+    bytes: usize,
+    memory: Memory,
+    turns: u64,
 }
 
 enum Memory {
@@ -42,6 +53,24 @@ impl Memory {
         _bytes: None,
         charged: 0,
     };
+
+    fn free(self, device: &Device) {
+        // Simulated work ends before its borrows do, so its memory can go at once.
+        match (self, device.backend()) {
+            (Self::Gpu(block), _) => block.release(),
+            (Self::Simulator { charged, .. }, Backend::Simulator(simulated)) => {
+                simulated.refund(charged)
+            }
+            _ => unreachable!("memory has its device's backend"),
+        }
+    }
+}
+
+/// Frees what recycled buffers have left.
+pub(crate) fn free_estate(device: &Device) {
+    for bequest in device.estate().take_all() {
+        bequest.memory.free(device);
+    }
 }
 
 impl Allocation {
@@ -60,9 +89,38 @@ impl Allocation {
         let (bytes, align) = (bytes_of::<T>(len)?, align_of::<T>().max(LEAST_ALIGN));
         let (address, memory) = match bytes {
             0 => (align, unowned(device, 0)),
-            _ => reserve(device, place, bytes, align, lane)?,
+            _ if device.estate().is_empty() => reserve(device, place, bytes, align, lane)?,
+            _ => reserve(device, place, bytes, align, lane).or_else(|_| {
+                free_estate(device);
+                reserve(device, place, bytes, align, lane)
+            })?,
         };
         Ok(Self::around(device, Some(place), address, bytes, memory))
+    }
+
+    /// Room for at least `len` elements, and the count of earlier allocations that `heir` has had in it.
+    ///
+    /// The owner in `heir` stands for `T` too.
+    pub(crate) fn recycled<T>(
+        device: &Device,
+        len: usize,
+        heir: Heir,
+    ) -> Result<(Arc<Self>, u64), Error> {
+        let bytes = bytes_of::<T>(len)?;
+        let (mut allocation, turns) = match device.estate().claim(heir) {
+            Some(it) if it.bytes >= bytes => {
+                let place = Some(Place::Device);
+                let kept = Self::around(device, place, it.address, it.bytes, it.memory);
+                (kept, it.turns)
+            }
+            short => {
+                short.into_iter().for_each(|it| it.memory.free(device));
+                // A slowly growing length does not allocate each time.
+                (Self::new::<T>(device, Place::Device, len + len / 32)?, 0)
+            }
+        };
+        Arc::get_mut(&mut allocation).expect("it is new").heir = Some((heir, turns));
+        Ok((allocation, turns))
     }
 
     /// Memory of another library, which is not freed on drop.
@@ -111,6 +169,7 @@ impl Allocation {
             recordings: Default::default(),
             views: AtomicUsize::new(0),
             device: device.clone(),
+            heir: None,
         })
     }
 
@@ -231,16 +290,23 @@ fn reserve(
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        // Simulated work ends before its borrows do, so its memory can go at once.
-        match (
-            std::mem::replace(&mut self.memory, Memory::NONE),
-            self.device.backend(),
-        ) {
-            (Memory::Gpu(block), _) => block.release(),
-            (Memory::Simulator { charged, .. }, Backend::Simulator(simulated)) => {
-                simulated.refund(charged)
-            }
-            _ => unreachable!("memory has its device's backend"),
+        let memory = std::mem::replace(&mut self.memory, Memory::NONE);
+        // Another library's graph, or the user of a raw pointer, may still reach the memory.
+        let is_alone = match &memory {
+            Memory::Gpu(block) => Arc::strong_count(block) == 1 && !block.is_exposed(),
+            Memory::Simulator { .. } => true,
+        };
+        let Some((heir, earlier)) = self.heir.filter(|_| is_alone) else {
+            return memory.free(&self.device);
+        };
+        let bequest = Bequest {
+            address: self.address,
+            bytes: self.bytes,
+            memory,
+            turns: earlier + 1,
+        };
+        if let Some(oldest) = self.device.estate().leave(heir, bequest) {
+            oldest.memory.free(&self.device);
         }
     }
 }

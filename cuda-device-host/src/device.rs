@@ -6,9 +6,11 @@ use std::{env, fmt};
 
 use cuda_device_sim::{Profile, Simulator};
 
+use crate::allocation::{self, Bequest};
 use crate::error::refuse;
 use crate::gpu::{Api, Driver, Gpu};
 use crate::properties::Properties;
+use crate::recycling::Estate;
 use crate::simulated::Simulated;
 use crate::{Error, ErrorKind};
 
@@ -23,6 +25,8 @@ use crate::{Error, ErrorKind};
 pub struct Device(Arc<Shared>);
 
 struct Shared {
+    /// It is dropped first, so that the backend frees it.
+    estate: Estate<Bequest>,
     backend: Backend,
     replays: RwLock<()>,
 }
@@ -99,6 +103,7 @@ impl Device {
 
     fn new(backend: Backend) -> Self {
         Self(Arc::new(Shared {
+            estate: Estate::new(),
             backend,
             replays: RwLock::new(()),
         }))
@@ -106,6 +111,10 @@ impl Device {
 
     pub(crate) fn backend(&self) -> &Backend {
         &self.0.backend
+    }
+
+    pub(crate) fn estate(&self) -> &Estate<Bequest> {
+        &self.0.estate
     }
 
     /// A replay uses buffers without a borrow, so it takes this lock alone, and every other use of a
@@ -152,6 +161,7 @@ impl Device {
     ///
     /// If a kernel has faulted on the GPU.
     pub fn free_bytes(&self) -> Result<usize, Error> {
+        allocation::free_estate(self);
         match self.backend() {
             Backend::Gpu(gpu) => gpu.free_bytes(),
             Backend::Simulator(simulated) => Ok(simulated.free_bytes()),

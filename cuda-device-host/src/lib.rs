@@ -34,6 +34,7 @@ mod properties;
 #[cfg(feature = "python")]
 pub mod python;
 mod queue;
+mod recycling;
 mod resources;
 mod simulated;
 mod tape;

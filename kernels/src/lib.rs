@@ -13,9 +13,10 @@ pub mod stencil;
 pub mod sum;
 pub mod transpose;
 
-mod batches;
 #[cfg(not(target_os = "cuda"))]
 mod choice;
+mod former;
 mod parts;
 mod schedule;
+mod scratch;
 mod tiling;

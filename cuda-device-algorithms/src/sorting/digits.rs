@@ -2,11 +2,6 @@
 
 use cuda_device::Portable;
 use cuda_device::block::Key;
-use cuda_device::bytemuck::Pod;
-use cuda_device::prelude::*;
-
-use crate::tally::{Tally, for_each_item};
-use crate::tile::THREADS;
 
 /// The bits of a digit.
 pub(super) const BITS: u32 = 8;
@@ -15,7 +10,7 @@ pub(super) const RADIX: usize = 1 << BITS;
 
 /// An order of elements `T`, as that of an unsigned number for each.
 pub(super) trait Digits<T>: Portable {
-    /// The most digits of the number.
+    /// The digits of the number.
     const COUNT: usize;
     /// Whether elements with one number have the same bits, so that their order cannot be seen.
     const IS_WHOLE: bool = false;
@@ -23,14 +18,20 @@ pub(super) trait Digits<T>: Portable {
     /// Up to 32 bits of the number, from the digit `first` on.
     fn bits(self, element: T, first: u32) -> u32;
 
-    /// The digits that can differ.
-    fn used(self) -> usize {
-        Self::COUNT
-    }
-
     #[inline(always)]
     fn digit(self, element: T, which: u32) -> usize {
         self.bits(element, which) as usize % RADIX
+    }
+
+    /// The whole number.
+    #[inline(always)]
+    fn number(self, element: T) -> u128
+    where
+        T: Copy,
+    {
+        let word = |word: u32| u128::from(self.bits(element, 4 * word)) << (32 * word);
+        let words = (0..Self::COUNT.div_ceil(4) as u32).map(word);
+        words.fold(0, |number, word| number | word) & u128::MAX >> (128 - Self::COUNT as u32 * BITS)
     }
 }
 
@@ -73,27 +74,4 @@ impl<T, D: Digits<T>> Digits<T> for Reversed<D> {
     fn bits(self, element: T, first: u32) -> u32 {
         !self.0.bits(element, first)
     }
-}
-
-/// Adds to `totals[value * D::COUNT + which]` the count of elements whose digit `which` has that value.
-#[kernel(block = THREADS)]
-pub(super) fn count_digits<
-    T: Pod,
-    D: Digits<T> + Portable,
-    const ROWS: usize,
-    const PIECE: usize,
->(
-    input: &[T],
-    totals: GlobalSlice<u64>,
-    order: D,
-) {
-    let tally = Tally::start(D::COUNT * RADIX);
-    for_each_item::<T, ROWS, PIECE>(input, |element| {
-        for step in 0..D::COUNT as u32 {
-            // Lanes that share counters are at different digits, and so in different banks.
-            let which = (warp::lane() as u32 / tally.copies + step) % D::COUNT as u32;
-            tally.add(order.digit(element, which) * D::COUNT + which as usize);
-        }
-    });
-    tally.finish(totals);
 }

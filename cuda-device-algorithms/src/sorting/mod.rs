@@ -1,17 +1,22 @@
 //! Stable radix sorts, in place.
 
+mod count;
 mod digits;
 mod pass;
 mod plan;
 mod segmented;
+mod short;
+mod stage;
 mod top;
 
 use cuda_device::Portable;
 use cuda_device::block::Key;
 use cuda_device::bytemuck::Pod;
-use cuda_device::host::{Buffer, Error, Output, Queue};
+use cuda_device::host::{Buffer, Error, Input, Output, Queue};
 
+pub use self::count::count_digits_in_block;
 use self::digits::{ByKey, Digits, Natural, Reversed};
+pub use self::pass::sort_block;
 use self::plan::{DIRECT_BYTES, sort_alone, sort_with_values};
 pub use self::segmented::{segmented_sort, segmented_sort_pairs};
 pub use self::top::{top_k, top_k_by_key};
@@ -31,13 +36,37 @@ use crate::elementwise::map;
 /// ```
 #[track_caller]
 pub fn sort<K: Key>(queue: &impl Queue, mut keys: impl Output<K>) -> Result<(), Error> {
-    sort_alone(queue, keys.as_mut_slice(), Natural)
+    sort_alone(queue, None, keys.as_mut_slice(), Natural)
+}
+
+/// As [`sort`], into `output`. It leaves `input` as it is, and takes no longer.
+///
+/// ```
+/// # let device = cuda_device::host::Device::simulator();
+/// let (input, mut output) = (device.upload(&[7, -2, 4])?, device.zeros(3)?);
+/// cuda_device_algorithms::sort_copy(&device, &input, &mut output)?;
+/// assert_eq!(output.download()?, [-2, 4, 7]);
+/// # Ok::<(), cuda_device::host::Error>(())
+/// ```
+#[track_caller]
+pub fn sort_copy<K: Key>(
+    queue: &impl Queue,
+    input: impl Input<K>,
+    mut output: impl Output<K>,
+) -> Result<(), Error> {
+    as_long(("output", &output), ("input", len(&input)))?;
+    sort_alone(
+        queue,
+        Some(input.as_slice()),
+        output.as_mut_slice(),
+        Natural,
+    )
 }
 
 /// As [`sort`], the greatest first.
 #[track_caller]
 pub fn sort_descending<K: Key>(queue: &impl Queue, mut keys: impl Output<K>) -> Result<(), Error> {
-    sort_alone(queue, keys.as_mut_slice(), Reversed(Natural))
+    sort_alone(queue, None, keys.as_mut_slice(), Reversed(Natural))
 }
 
 /// As [`sort`], and moves each value with its key. The values of equal keys keep their order.
@@ -120,7 +149,7 @@ fn sort_keyed<T: Pod, K: Key>(
     (of_elements, of_keys): (impl Digits<T>, impl Digits<K>),
 ) -> Result<(), Error> {
     if const { size_of::<T>() <= DIRECT_BYTES } {
-        sort_alone(queue, elements.as_mut_slice(), of_elements)
+        sort_alone(queue, None, elements.as_mut_slice(), of_elements)
     } else {
         let mut keys = Buffer::scratch(queue, len(&elements))?;
         map(queue, &elements, &mut keys, key)?;

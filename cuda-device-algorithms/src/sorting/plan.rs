@@ -7,12 +7,15 @@ use core::convert::identity;
 use core::mem;
 
 use cuda_device::bytemuck::Pod;
-use cuda_device::host::{Buffer, BufferSliceMut, Device, Error, Queue};
+use cuda_device::host::{Buffer, BufferSlice, BufferSliceMut, Error, Queue};
+use cuda_device::warp::LANES;
 
-use super::digits::{Digits, RADIX, count_digits};
-use super::pass::{FIXED_SHARED_BYTES, THREADS, padded, sort_by_digit};
+use super::count::{Bytes, Totals, count_digits, write_counted};
+use super::digits::{Digits, RADIX};
+use super::pass::sort_by_digit;
+use super::stage::{FIXED_SHARED_BYTES, padded};
+use crate::board::Board;
 use crate::elementwise::{fill_with, gather};
-use crate::look_back::zeroed;
 use crate::tally::counting_blocks;
 use crate::tile::shaped;
 
@@ -20,16 +23,32 @@ use crate::tile::shaped;
 pub(super) const DIRECT_BYTES: usize = 32;
 /// The most bytes of a tile that one thread holds.
 const THREAD_BYTES: usize = 128;
+/// The warps of a large tile, and of a small one.
+const MANY_WARPS: usize = 16;
+const FEW_WARPS: usize = 8;
 
-/// Sorts elements of at most [`DIRECT_BYTES`].
+/// Sorts elements of at most [`DIRECT_BYTES`]. With a `source`, they come from there.
 #[track_caller]
-pub(super) fn sort_alone<T: Pod>(
+pub(super) fn sort_alone<T: Pod, D: Digits<T>>(
     queue: &impl Queue,
+    source: Option<BufferSlice<'_, T>>,
     mut elements: BufferSliceMut<'_, T>,
-    order: impl Digits<T>,
+    order: D,
 ) -> Result<(), Error> {
-    let (no_values, elements) = elements.split_at_mut(0);
-    sort_directly::<T, T, _, false>(queue, elements, no_values, order)
+    if const { D::IS_WHOLE && size_of::<T>() == 1 } {
+        let input = source.unwrap_or(elements.slice(..));
+        let (totals, _) = count(queue, input, 1, order)?;
+        write_counted::launch::<T, D>(
+            queue,
+            Bytes::count(elements.len()),
+            &totals,
+            elements,
+            order,
+        )
+    } else {
+        let (no_values, elements) = elements.split_at_mut(0);
+        sort_directly::<T, T, _, false>(queue, source, elements, no_values, order)
+    }
 }
 
 /// Sorts keys that leave room for an index within [`DIRECT_BYTES`], with as many values of any size.
@@ -37,106 +56,169 @@ pub(super) fn sort_alone<T: Pod>(
 pub(super) fn sort_with_values<T: Pod, V: Pod>(
     queue: &impl Queue,
     keys: BufferSliceMut<'_, T>,
-    mut values: BufferSliceMut<'_, V>,
+    values: BufferSliceMut<'_, V>,
     order: impl Digits<T>,
 ) -> Result<(), Error> {
     if const { size_of::<T>() + size_of::<V>() <= DIRECT_BYTES } {
-        sort_directly::<T, V, _, true>(queue, keys, values, order)
+        sort_directly::<T, V, _, true>(queue, None, keys, values, order)
     } else {
-        let mut origins = Buffer::scratch(queue, values.len())?;
-        let mut unsorted = Buffer::scratch(queue, values.len())?;
-        fill_with(queue, &mut origins, identity::<usize>)?;
-        unsorted.copy_from(queue, &values)?;
-        sort_directly::<T, usize, _, true>(queue, keys, origins.slice_mut(..), order)?;
-        gather(queue, &unsorted, &origins, &mut values)
+        move_once(queue, values, |origins| {
+            sort_directly::<T, usize, _, true>(queue, None, keys, origins, order)
+        })
+    }
+}
+
+/// Moves `values` as `sort` moves their indices.
+#[track_caller]
+pub(super) fn move_once<V: Pod>(
+    queue: &impl Queue,
+    mut values: BufferSliceMut<'_, V>,
+    sort: impl FnOnce(BufferSliceMut<'_, usize>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut origins = Buffer::scratch(queue, values.len())?;
+    let mut unsorted = Buffer::scratch(queue, values.len())?;
+    fill_with(queue, &mut origins, identity::<usize>)?;
+    unsorted.copy_from(queue, &values)?;
+    sort(origins.slice_mut(..))?;
+    gather(queue, &unsorted, &origins, &mut values)
+}
+
+/// The [`Totals`] of `input`, and a board of `words` whose later stamps are free.
+#[track_caller]
+fn count<T: Pod, D: Digits<T>>(
+    queue: &impl Queue,
+    input: BufferSlice<'_, T>,
+    words: usize,
+    order: D,
+) -> Result<(Buffer<usize>, Board), Error> {
+    let mut totals = Buffer::scratch(queue, Totals::len(D::COUNT))?;
+    let mut board = Board::new(queue, words)?;
+    if !input.is_empty() {
+        let (words, stamp) = (&mut board.words, board.stamp);
+        shaped!([T], |_, PIECE| {
+            let blocks = counting_blocks::<PIECE>(queue, input.len());
+            count_digits::launch::<T, D, PIECE>(
+                queue,
+                blocks,
+                input,
+                &mut totals,
+                words,
+                stamp,
+                order,
+            )
+        })?;
+    }
+    Ok((totals, board))
+}
+
+/// A tile leaves as 256 runs, and memory is faster the longer they are. So tiles are as large as a block's
+/// registers allow, unless shared memory is too small or most of the device would be idle.
+#[track_caller]
+fn sort_directly<T: Pod, V: Pod, D: Digits<T>, const PAIRS: bool>(
+    queue: &impl Queue,
+    source: Option<BufferSlice<'_, T>>,
+    elements: BufferSliceMut<'_, T>,
+    values: BufferSliceMut<'_, V>,
+    order: D,
+) -> Result<(), Error> {
+    let (device, size) = (
+        queue.device(),
+        most_rows::<T, V, PAIRS>() * MANY_WARPS * LANES,
+    );
+    let bytes = size_of::<T>() + if PAIRS { size_of::<V>() } else { 0 };
+    let is_large = elements.len() / size >= device.multiprocessors().div_ceil(3)
+        && padded(size as u32) as usize * bytes + FIXED_SHARED_BYTES
+            <= device.shared_bytes_per_block();
+    macro_rules! either {
+        ($many_rows:literal, $few_rows:literal) => {
+            if is_large {
+                run_passes::<T, V, D, PAIRS, $many_rows, MANY_WARPS>(
+                    queue, source, elements, values, order,
+                )
+            } else {
+                run_passes::<T, V, D, PAIRS, $few_rows, FEW_WARPS>(
+                    queue, source, elements, values, order,
+                )
+            }
+        };
+    }
+    if const { most_rows::<T, V, PAIRS>() == 32 } {
+        either!(32, 8)
+    } else if const { most_rows::<T, V, PAIRS>() == 16 } {
+        either!(16, 8)
+    } else if const { most_rows::<T, V, PAIRS>() == 8 } {
+        either!(8, 4)
+    } else {
+        either!(4, 4)
+    }
+}
+
+/// An element or a value takes whole registers.
+pub(super) const fn most_rows<T, V, const PAIRS: bool>() -> usize {
+    let values = if PAIRS { size_of::<V>() } else { 0 };
+    let bytes = size_of::<T>().next_multiple_of(4) + values.next_multiple_of(4);
+    match THREAD_BYTES / bytes.next_power_of_two() {
+        0..4 => 4,
+        rows => rows,
     }
 }
 
 /// It has all its memory before it changes an element.
 #[track_caller]
-fn sort_directly<T: Pod, V: Pod, D: Digits<T>, const PAIRS: bool>(
+fn run_passes<
+    T: Pod,
+    V: Pod,
+    D: Digits<T>,
+    const PAIRS: bool,
+    const ROWS: usize,
+    const WARPS: usize,
+>(
     queue: &impl Queue,
+    source: Option<BufferSlice<'_, T>>,
     mut elements: BufferSliceMut<'_, T>,
     mut values: BufferSliceMut<'_, V>,
     order: D,
 ) -> Result<(), Error> {
-    let len = elements.len();
-    let rows = rows(queue.device(), len, pair_bytes::<T, V, PAIRS>());
-    let tiles = len.div_ceil(rows * THREADS);
+    let (len, size, passes) = (elements.len(), ROWS * WARPS * LANES, D::COUNT as u32);
+    let (tiles, stage) = (len.div_ceil(size), padded(size as u32) as usize);
     let mut spare = Buffer::scratch(queue, len)?;
     let mut spare_values = Buffer::scratch(queue, values.len())?;
-    let mut words = zeroed(queue, (D::COUNT + tiles.saturating_sub(1)) * RADIX)?;
-    let (mut totals, mut posts) = words.split_at_mut(D::COUNT * RADIX);
-    shaped!([T], |_, PIECE| {
-        let blocks = counting_blocks::<2, PIECE>(queue, len);
-        count_digits::launch::<T, D, 2, PIECE>(queue, blocks, &elements, &mut totals, order)
-    })?;
+    let input = source.unwrap_or(elements.slice(..));
+    let (totals, mut board) = count(queue, input, tiles * RADIX, order)?;
 
+    // The last pass writes `elements`.
     let mut from = (elements.slice_mut(..), values.slice_mut(..));
     let mut to = (spare.slice_mut(..), spare_values.slice_mut(..));
-    let stage = padded((rows * THREADS) as u32) as usize;
-    for which in 0..order.used() as u32 {
-        macro_rules! launch {
-            ($most:literal) => {
-                sort_by_digit::launch::<T, V, D, PAIRS, $most, { batch($most) }>(
-                    queue,
-                    tiles,
-                    &from.0,
-                    &mut to.0,
-                    &from.1,
-                    &mut to.1,
-                    &totals,
-                    &mut posts,
-                    order,
-                    which,
-                    rows,
-                    stage,
-                    if PAIRS { stage } else { 0 },
-                )?
-            };
+    if passes % 2 == 1 {
+        mem::swap(&mut from, &mut to);
+        if source.is_none() {
+            from.0.copy_from(queue, &to.0)?;
+            from.1.copy_from(queue, &to.1)?;
         }
-        if const { most_rows(pair_bytes::<T, V, PAIRS>()) == 32 } {
-            launch!(32);
-        } else if const { most_rows(pair_bytes::<T, V, PAIRS>()) == 16 } {
-            launch!(16);
-        } else if const { most_rows(pair_bytes::<T, V, PAIRS>()) == 8 } {
-            launch!(8);
-        } else {
-            launch!(4);
-        }
+    }
+    for which in 0..passes {
+        let partner = match (passes - which) % 2 {
+            0 => Some(which + 1),
+            _ => which.checked_sub(1),
+        };
+        let partner = partner.filter(|&it| source.is_none() || it.min(which) > 0);
+        sort_by_digit::launch::<T, V, D, PAIRS, ROWS, WARPS>(
+            queue,
+            tiles,
+            source.filter(|_| which == 0).unwrap_or(from.0.slice(..)),
+            &mut to.0,
+            &from.1,
+            &mut to.1,
+            &totals,
+            &mut board.words,
+            board.stamp,
+            order,
+            which,
+            partner,
+            stage,
+            if PAIRS { stage } else { 0 },
+        )?;
         mem::swap(&mut from, &mut to);
     }
-    if order.used() % 2 == 1 {
-        to.0.copy_from(queue, &from.0)?;
-        to.1.copy_from(queue, &from.1)?;
-    }
     Ok(())
-}
-
-const fn pair_bytes<T, V, const PAIRS: bool>() -> usize {
-    size_of::<T>() + if PAIRS { size_of::<V>() } else { 0 }
-}
-
-const fn most_rows(bytes: usize) -> usize {
-    THREAD_BYTES
-        / if bytes < 4 {
-            4
-        } else {
-            bytes.next_power_of_two()
-        }
-}
-
-/// One batch of the largest elements fits in the 64 KiB of the oldest GPU.
-const fn batch(most_rows: usize) -> usize {
-    if most_rows > 4 { 4 } else { 2 }
-}
-
-/// A tile leaves as 256 runs, and memory is faster the longer they are. So tiles are as large as shared
-/// memory allows, unless that would leave part of the device idle.
-fn rows(device: &Device, len: usize, bytes: usize) -> usize {
-    let fitting = (device.shared_bytes_per_block() - FIXED_SHARED_BYTES)
-        / (padded(THREADS as u32) as usize * bytes);
-    let share = len.div_ceil(2 * device.multiprocessors() * THREADS);
-    let (most, batch) = (most_rows(bytes), batch(most_rows(bytes)));
-    (share.max(1).next_multiple_of(batch)).min(fitting.min(most) / batch * batch)
 }

@@ -8,14 +8,19 @@ use cuda_device::block::Key;
 use cuda_device::bytemuck::Pod;
 use cuda_device::host::{Buffer, Error, Input, Output, Queue};
 use cuda_device::prelude::*;
+use cuda_device::warp::LANES;
 
 use super::digits::{BITS, ByKey, Digits, Natural, RADIX, Reversed};
 use super::{sort_by_key_descending, sort_descending};
 use crate::arguments::{len, require};
+use crate::board::{Board, Posts};
 use crate::element::put;
-use crate::look_back::{blank_posts, zeroed};
-use crate::tally::{Tally, counting_blocks, for_each_item};
-use crate::tile::{THREADS, Tile, resident, shaped};
+use crate::look_back::{board_for, look_back, publish};
+use crate::tally::{self, counting_blocks, tally};
+use crate::tile::{THREADS, Tile, WARPS, resident, shaped};
+
+/// Up to this many elements are quicker to compare in all pairs than to sort in passes.
+const FEW: usize = 4096;
 
 /// Fills `output` with the greatest elements of `input`, the greatest first, in the order of
 /// [`sort`](crate::sort). `output` must not be the longer.
@@ -31,11 +36,11 @@ use crate::tile::{THREADS, Tile, resident, shaped};
 pub fn top_k<K: Key>(
     queue: &impl Queue,
     input: impl Input<K>,
-    mut output: impl Output<K>,
+    output: impl Output<K>,
 ) -> Result<(), Error> {
-    let mut picked = pick_first(queue, input, len(&output), Reversed(Natural))?;
-    sort_descending(queue, &mut picked)?;
-    output.as_mut_slice().copy_from(queue, &picked)
+    keep_first(queue, input, output, Reversed(Natural), |picked| {
+        sort_descending(queue, picked)
+    })
 }
 
 /// As [`top_k`], by the key of each element. Of elements with equal keys, the earlier come first.
@@ -51,15 +56,38 @@ pub fn top_k<K: Key>(
 pub fn top_k_by_key<T: Pod, K: Key>(
     queue: &impl Queue,
     input: impl Input<T>,
-    mut output: impl Output<T>,
+    output: impl Output<T>,
     key: impl Fn(T) -> K + Portable,
 ) -> Result<(), Error> {
-    let mut picked = pick_first(queue, input, len(&output), Reversed(ByKey(key)))?;
-    sort_by_key_descending(queue, &mut picked, key)?;
+    keep_first(queue, input, output, Reversed(ByKey(key)), |picked| {
+        sort_by_key_descending(queue, picked, key)
+    })
+}
+
+/// Fills `output` with the elements that come first in `order`, by which `sort` sorts.
+#[track_caller]
+fn keep_first<T: Pod, D: Digits<T>>(
+    queue: &impl Queue,
+    input: impl Input<T>,
+    mut output: impl Output<T>,
+    order: D,
+    sort: impl FnOnce(&mut Buffer<T>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut picked = pick_first(queue, input, len(&output), order)?;
+    if picked.len() <= FEW {
+        return place_each::launch::<T, D>(
+            queue,
+            picked.len().div_ceil(WARPS),
+            &picked,
+            output,
+            order,
+        );
+    }
+    sort(&mut picked)?;
     output.as_mut_slice().copy_from(queue, &picked)
 }
 
-/// The `wanted` elements that a stable sort would put first, in the order of `input`.
+/// The `wanted` elements that a stable sort would put first. Equal ones are in the order of `input`.
 #[track_caller]
 fn pick_first<T: Pod, D: Digits<T>>(
     queue: &impl Queue,
@@ -76,30 +104,32 @@ fn pick_first<T: Pod, D: Digits<T>>(
     if wanted == 0 {
         return Ok(picked);
     }
-    let mut totals = zeroed(queue, D::COUNT * RADIX)?;
+    let mut totals = Buffer::scratch(queue, D::COUNT * RADIX)?;
     shaped!([T], |ROWS, PIECE| {
+        let tiles = Tile::<ROWS, PIECE>::count(len);
+        let Board { mut words, stamp } = board_for::<[usize; 2]>(queue, tiles)?;
         for known in 0..D::COUNT {
-            let blocks = counting_blocks::<ROWS, PIECE>(queue, len);
-            let (mut higher, mut lower) = totals.split_at_mut(known * RADIX);
-            count_candidates::launch::<T, D, ROWS, PIECE>(
+            let (higher, mut lower) = totals.split_at_mut(known * RADIX);
+            count_candidates::launch::<T, D, PIECE>(
                 queue,
-                blocks,
+                counting_blocks::<PIECE>(queue, len),
                 &input,
-                &mut higher,
-                &mut lower,
+                &higher,
+                lower.slice_mut(..RADIX),
+                &mut words,
+                stamp,
                 wanted,
                 order,
             )?;
         }
-        let tiles = Tile::<ROWS, PIECE>::count(len);
-        let posts = &mut blank_posts::<[usize; 2]>(queue, tiles)?;
         pick_tiles::launch::<T, D, ROWS, PIECE>(
             queue,
             tiles,
             &input,
             &totals,
             &mut picked,
-            posts,
+            &mut words,
+            stamp,
             order,
         )
     })?;
@@ -107,66 +137,64 @@ fn pick_first<T: Pod, D: Digits<T>>(
 }
 
 /// Counts the values of the next digit among the elements that have the threshold's `higher` digits.
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<T>()]))]
-fn count_candidates<T: Pod, D: Digits<T> + Portable, const ROWS: usize, const PIECE: usize>(
+#[kernel(block = tally::THREADS)]
+fn count_candidates<T: Pod, D: Digits<T> + Portable, const PIECE: usize>(
     input: &[T],
     higher: &[usize],
     totals: GlobalSlice<usize>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
     wanted: usize,
     order: D,
 ) {
     let (threshold, _) = threshold(higher, wanted, D::COUNT);
     let which = (D::COUNT - 1 - higher.len() / RADIX) as u32;
     let known = u128::MAX << BITS << (which * BITS);
-    let tally = Tally::start(RADIX);
-    for_each_item::<T, ROWS, PIECE>(input, |element| {
-        if number(order, element) & known == threshold {
+    let posts = Posts::new(words, stamp).later(1 + which);
+    tally::<T, usize, PIECE>(input, RADIX, totals, posts, |tally, element| {
+        if order.number(element) & known == threshold {
             tally.add(order.digit(element, which));
         }
     });
-    tally.finish(totals);
 }
 
-#[kernel(block = THREADS, min_blocks = resident(&[size_of::<T>(), size_of::<[usize; 2]>()]))]
+#[kernel(block = THREADS, min_blocks = resident(size_of::<T>()))]
 fn pick_tiles<T: Pod, D: Digits<T> + Portable, const ROWS: usize, const PIECE: usize>(
     input: &[T],
     totals: &[usize],
     picked: GlobalSlice<T>,
-    posts: GlobalSlice<u64>,
+    words: GlobalSlice<u64>,
+    stamp: u16,
     order: D,
 ) {
-    // A tile has fewer than 2^16 items, so one word counts those before the threshold and those at it.
-    const TIE: u32 = 1 << 16;
-    let halves = |counts: u32| [(counts % TIE) as usize, (counts / TIE) as usize];
-    let add = |a: [usize; 2], b: [usize; 2]| [a[0] + b[0], a[1] + b[1]];
-
     let tile = Tile::<ROWS, PIECE>::own(input.len());
     let items = tile.load_ahead(input);
     let (threshold, wanted_ties) = threshold(totals, picked.len(), D::COUNT);
-    let kinds = tile.map(|slot| {
-        let number = number(order, slot.of(&items));
-        u32::from(number < threshold) + TIE * u32::from(number == threshold)
-    });
-    let counts = tile.scan_alone(kinds, u32::wrapping_add);
-    let earlier = tile
-        .look_back(posts, halves(counts.total), add)
-        .unwrap_or_default();
-    counts.map(u32::wrapping_add, |slot, _, through| {
-        let [sure, ties] = add(earlier, halves(through));
-        if slot.of(&kinds) == 1 || (slot.of(&kinds) == TIE && ties <= wanted_ties) {
-            put(picked, sure + ties.min(wanted_ties) - 1, slot.of(&items));
-        }
-    });
+    let sure = tile.rank(tile.mark(|slot| order.number(slot.of(&items)) < threshold));
+    block::sync();
+    let ties = tile.rank(tile.mark(|slot| order.number(slot.of(&items)) == threshold));
+
+    let add = |a: [usize; 2], b: [usize; 2]| [a[0] + b[0], a[1] + b[1]];
+    let posts = Posts::new(words, stamp);
+    publish(posts, [sure.count as usize, ties.count as usize], add);
+    let [earlier_sure, earlier_ties] = look_back(posts, add).unwrap_or_default();
+    // The ties come last, and those that are not wanted fall outside.
+    let first_tie = picked.len() - wanted_ties + earlier_ties;
+    sure.for_each::<false>(|slot, rank| put(picked, earlier_sure + rank as usize, slot.of(&items)));
+    if first_tie < picked.len() {
+        ties.for_each::<false>(|slot, rank| {
+            picked.try_store(first_tie + rank as usize, slot.of(&items));
+        });
+    }
 }
 
 /// The highest of the threshold's `digits`, one for each histogram in `totals`, and how many of the elements
 /// that have them are wanted. All threads call this.
 #[inline(always)]
 fn threshold(totals: &[usize], mut wanted: usize, digits: usize) -> (u128, usize) {
-    const { assert!(THREADS == RADIX) }
     let mut threshold = 0;
     for (known, counts) in totals.as_chunks::<RADIX>().0.iter().enumerate() {
-        let (before, _) = block::exclusive_sum(counts[thread::rank()]);
+        let (before, _) = block::exclusive_sum(counts.get(thread::rank()).map_or(0, |&it| it));
         let digit = block::sync_count(before < wanted) - 1;
         wanted -= block::broadcast(before, digit);
         threshold |= (digit as u128) << ((digits - 1 - known) as u32 * BITS);
@@ -174,10 +202,18 @@ fn threshold(totals: &[usize], mut wanted: usize, digits: usize) -> (u128, usize
     (threshold, wanted)
 }
 
-/// All digits of an element.
-#[inline(always)]
-fn number<T: Copy, D: Digits<T>>(order: D, element: T) -> u128 {
-    let word = |word: u32| u128::from(order.bits(element, 4 * word)) << (32 * word);
-    let words = (0..D::COUNT.div_ceil(4) as u32).map(word);
-    words.fold(0, |number, word| number | word) & u128::MAX >> (128 - D::COUNT as u32 * BITS)
+/// Sorts a few elements in one launch: a warp counts those that come before one of them.
+#[kernel(block = THREADS)]
+fn place_each<T: Pod, D: Digits<T> + Portable>(input: &[T], output: GlobalSlice<T>, order: D) {
+    let own = thread::global_rank() / LANES;
+    let Some(element) = input.cells().try_load(own) else {
+        return;
+    };
+    let number = order.number(element);
+    let others = (warp::lane()..input.len()).step_by(LANES);
+    let before = others.map(|other| u32::from((order.number(input[other]), other) < (number, own)));
+    let place: u32 = warp::sum(before.sum::<u32>());
+    if warp::lane() == 0 {
+        put(output, place as usize, element);
+    }
 }

@@ -6,6 +6,7 @@ mod operand;
 mod pinned;
 mod span;
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ pub(crate) use self::span::{Span, submit};
 use crate::allocation::Allocation;
 use crate::gpu::Place;
 use crate::queue::Target;
+use crate::recycling::Heir;
 use crate::{Device, Error, Queue};
 
 /// Elements in a device's memory, made by [`Device::upload`] or [`Device::zeros`].
@@ -123,15 +125,62 @@ impl<T: Pod> Buffer<T> {
             _ => None,
         };
         let allocation = Allocation::after::<T>(queue.device(), Place::Device, len, lane)?;
-        if queue.device().is_simulator() {
+        Ok(Self::around(allocation, true))
+    }
+
+    /// Makes a buffer of at least `len` elements that holds what the last one for this `Owner` and `queue`
+    /// left, and gives its *turn*: the count of earlier buffers in this memory.
+    ///
+    /// Work that stamps its values with the turn can tell them from older ones, and so saves clearing the
+    /// memory each time. `Owner` is any type, best a private one. In turn 0 the memory is new, and its values
+    /// are unspecified. That is so in a graph, when the last buffer was too short, and when the device has let
+    /// the memory go, as it does that of [`scratch`](Self::scratch).
+    ///
+    /// # Errors
+    ///
+    /// As [`Device::zeros`].
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use cuda_device_host::{Buffer, Device, Error};
+    /// struct Flags;
+    ///
+    /// let device = Device::simulator();
+    /// let (mut flags, turn) = Buffer::<u32>::recycled::<Flags>(&device, 2)?;
+    /// assert_eq!(turn, 0);
+    /// flags.slice_mut(..2).copy_from_host(&[7, 8])?;
+    /// drop(flags);
+    /// let (flags, turn) = Buffer::<u32>::recycled::<Flags>(&device, 1)?;
+    /// assert_eq!((turn, flags.download()?), (1, vec![7, 8]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn recycled<Owner: 'static>(queue: &impl Queue, len: usize) -> Result<(Self, u64), Error> {
+        if queue.is_recording() {
+            return Ok((Self::scratch(queue, len)?, 0));
+        }
+        let heir = Heir {
+            owner: TypeId::of::<(Owner, T)>(),
+            queue: match queue.route() {
+                Target::Gpu(_, lane) => Arc::as_ptr(lane).addr(),
+                _ => 0,
+            },
+        };
+        let (allocation, turn) = Allocation::recycled::<T>(queue.device(), len, heir)?;
+        Ok((Self::around(allocation, turn == 0), turn))
+    }
+
+    /// The simulator shows that the values of new memory are unspecified.
+    fn around(allocation: Arc<Allocation>, is_new: bool) -> Self {
+        if is_new && allocation.device.is_simulator() {
             let span = Span::whole(&allocation);
             // SAFETY: the bytes are the host's, nothing else has them yet, and any bytes are a `T`.
             unsafe { span.pointer().write_bytes(0xa5, span.bytes()) };
         }
-        Ok(Self {
+        Self {
             allocation,
             element: PhantomData,
-        })
+        }
     }
 
     fn unwritten(device: &Device, len: usize) -> Result<Self, Error> {

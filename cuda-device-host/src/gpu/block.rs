@@ -76,6 +76,10 @@ impl Block {
         self.reserved.is_some()
     }
 
+    pub(crate) fn is_exposed(&self) -> bool {
+        self.exposed.load(SeqCst)
+    }
+
     #[inline]
     pub(super) fn is_pinned(&self) -> bool {
         self.reserved

@@ -51,6 +51,7 @@ writing!(Buffer<T>, PinnedBuffer<T>, BufferSliceMut<'_, T>);
 
 impl<T: Pod> Buffer<T> {
     pub fn scratch(queue: &impl Queue, len: usize) -> Result<Self, Error> { absent() }
+    pub fn recycled<Owner: 'static>(queue: &impl Queue, len: usize) -> Result<(Self, u64), Error> { absent() }
 }
 
 impl<T: Pod> PinnedBuffer<T> {

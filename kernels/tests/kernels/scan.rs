@@ -1,14 +1,14 @@
 use cuda_device::host::{Queue, SeedFailure, Simulator};
-use harness::{Device, Outcome, on_both, ptx};
-use kernels::scan::{Scratch, TILE, join_alone, scan, scan_tiles};
+use harness::{Device, Outcome, on_both};
+use kernels::scan::{Scratch, TILE, scan, scan_tiles};
 
 use crate::parts::{random, repeated, shuffled_without_conflicts, with_lengths};
 
 on_both!(
     any_length_and_start,
     replays_and_launches_share_a_scratch,
-    old_statuses_are_ignored_when_the_epoch_wraps,
-    a_look_back_goes_on_past_its_first_window,
+    old_posts_are_ignored_when_the_stamps_start_over,
+    the_kernel_scans_by_itself,
 );
 
 /// Scans `len` elements from the first start to the second, and checks what lies around them too.
@@ -55,11 +55,12 @@ fn any_length_and_start(device: &Device) -> Outcome {
 }
 
 /// Under a seed some tile looks back at one that has not started.
-fn old_statuses_are_ignored_when_the_epoch_wraps(device: &Device) -> Outcome {
+fn old_posts_are_ignored_when_the_stamps_start_over(device: &Device) -> Outcome {
     let scratch = &mut Scratch::new(device)?;
     check(device, scratch, (0, 0), 4 * TILE)?;
     check(device, scratch, (0, 0), 4 * TILE - 1)?;
-    for _ in 2..u8::MAX {
+    // There are 1,023 stamps, so the last scan has that of the second.
+    for _ in 0..1022 {
         check(device, scratch, (0, 0), 0)?;
     }
     check(device, scratch, (0, 0), 4 * TILE - 2)
@@ -84,33 +85,9 @@ fn replays_and_launches_share_a_scratch(device: &Device) -> Outcome {
     Ok(())
 }
 
-/// A window has 32 tiles. Those before the nearest prefix have published nothing, and do not count.
-fn a_look_back_goes_on_past_its_first_window(device: &Device) -> Outcome {
-    let (tile, stride, has_sum, has_prefix) = (100, 16, 3 << 33, 3 << 33 | 1 << 32);
-    let values = random(tile + 1, |rng| rng.u32(..));
-    for prefix in [Some(68), Some(67), Some(36), Some(35), None] {
-        let first = prefix.unwrap_or(0);
-        let mut statuses = vec![0; (tile + 1) * stride];
-        for other in first..tile {
-            let stamp = if prefix == Some(other) {
-                has_prefix
-            } else {
-                has_sum
-            };
-            statuses[other * stride] = stamp | u64::from(values[other]);
-        }
-        let mut statuses = device.upload(&statuses)?;
-        join_alone::launch(device, 1, &mut statuses, 3, tile, values[tile])?;
-        let sum: u64 = values[first..].iter().copied().map(u64::from).sum();
-        let expected = has_prefix | (sum % (1 << 32));
-        assert_eq!(statuses.download()?[tile * stride], expected, "{prefix:?}");
-    }
-    Ok(())
-}
-
 #[test]
 fn any_schedule() -> Outcome {
-    shuffled_without_conflicts(old_statuses_are_ignored_when_the_epoch_wraps)?;
+    shuffled_without_conflicts(old_posts_are_ignored_when_the_stamps_start_over)?;
     shuffled_without_conflicts(replays_and_launches_share_a_scratch)
 }
 
@@ -122,7 +99,7 @@ fn the_lengths_are_equal() {
     });
 }
 
-/// With this many blocks at once, a look-back takes more than one window.
+/// With this many blocks at once, a look-back reads two levels.
 #[test]
 #[ignore = "needs a GPU"]
 fn hundreds_of_tiles() -> Outcome {
@@ -150,7 +127,7 @@ fn no_fault_past_2_to_the_32_elements() -> Outcome {
     })
 }
 
-/// A stale status may be an earlier scan's, or a sum that has since become a prefix.
+/// A stale post is an earlier scan's.
 #[test]
 fn a_look_back_is_right_with_stale_loads() -> Result<(), SeedFailure> {
     Simulator::new().try_seeds(0..8, |simulator| {
@@ -161,13 +138,13 @@ fn a_look_back_is_right_with_stale_loads() -> Result<(), SeedFailure> {
     })
 }
 
-#[test]
-fn a_tile_moves_widely_and_stays_in_registers() -> Outcome {
-    let source = scan_tiles::ptx()?;
-    assert_eq!(ptx::assemble(source).stack_bytes, 0);
-    for access in ["ld.global.nc.v4", "st.volatile.global.v4"] {
-        assert_eq!(ptx::count(source, access), 16, "{access}");
+fn the_kernel_scans_by_itself(device: &Device) -> Outcome {
+    let (mut statuses, mut out) = (device.zeros(3 * 16)?, device.zeros(2 * TILE + 1)?);
+    for epoch in [1, 2] {
+        let input = device.upload(&vec![u32::from(epoch); out.len()])?;
+        scan_tiles::launch(device, 3, &input, &mut out, &mut statuses, epoch, 0)?;
+        let sums = (1..=out.len() as u32).map(|count| count * u32::from(epoch));
+        assert_eq!(out.download()?, Vec::from_iter(sums));
     }
-    assert_ne!(ptx::count(source, "prefetch.L2"), 0);
     Ok(())
 }

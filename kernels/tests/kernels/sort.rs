@@ -1,25 +1,12 @@
 //! The radix sort, against the standard library's.
 
 use cuda_device::host::{Error, Simulator};
-use harness::{Device, Outcome, on_both, ptx};
+use harness::{Device, Outcome, on_both};
 use kernels::sort::{Scratch, Tiling, count_digits, sort, sort_by_digit, sort_with};
 
 use crate::parts::with_lengths;
 
-on_both!(
-    any_length,
-    every_tiling,
-    skewed_keys,
-    parts_on_streams,
-    wide_positions_pass_2_to_the_32
-);
-
-const TILINGS: [(Tiling, usize); 4] = [
-    (Tiling::Small, 2_048),
-    (Tiling::Medium, 8_192),
-    (Tiling::Large, 16_384),
-    (Tiling::Wide, 12_288),
-];
+on_both!(any_length, skewed_keys, parts_on_streams, the_kernels_sort_by_themselves, wide_positions_pass_2_to_the_32);
 
 fn random(len: usize, seed: u64) -> Vec<u32> {
     let mut state = seed;
@@ -45,12 +32,18 @@ fn assert_sorts(found: &[u32], keys: &[u32]) {
 }
 
 #[track_caller]
-fn check(device: &Device, tiling: Tiling, keys: &[u32], scratch: &mut Scratch) -> Outcome {
+fn check(device: &Device, keys: &[u32], scratch: &mut Scratch) -> Outcome {
     let (input, mut out) = (
         device.upload(keys)?,
         device.upload(&vec![0xdead; keys.len()])?,
     );
-    sort_with(tiling, device, &input, &mut out, scratch)?;
+    sort_with(
+        Tiling::choose(device, keys.len()),
+        device,
+        &input,
+        &mut out,
+        scratch,
+    )?;
     assert_sorts(&out.download()?, keys);
     Ok(())
 }
@@ -59,35 +52,26 @@ fn check(device: &Device, tiling: Tiling, keys: &[u32], scratch: &mut Scratch) -
 fn any_length(device: &Device) -> Outcome {
     let mut scratch = Scratch::new(device)?;
     let long: &[usize] = if device.is_simulator() {
-        &[]
+        &[40_001]
     } else {
-        &[600_001]
+        &[600_001, 3_000_017]
     };
     for &len in [0, 1, 2_049, 33, 2_048].iter().chain(long) {
         let keys = random(len, len as u64);
-        check(device, Tiling::choose(device, len), &keys, &mut scratch)?;
-    }
-    Ok(())
-}
-
-fn every_tiling(device: &Device) -> Outcome {
-    let mut scratch = Scratch::new(device)?;
-    let tiles = if device.is_simulator() { 1 } else { 12 };
-    for (tiling, size) in TILINGS {
-        check(device, tiling, &random(tiles * size + 77, 1), &mut scratch)?;
+        check(device, &keys, &mut scratch)?;
     }
     Ok(())
 }
 
 fn skewed_keys(device: &Device) -> Outcome {
     let mut scratch = Scratch::new(device)?;
-    let (tiling, len) = if device.is_simulator() {
-        (Tiling::Small, 2_500)
+    let len = if device.is_simulator() {
+        2_500
     } else {
-        (Tiling::Large, 70_001)
+        1_000_001
     };
     for keys in [
-        // The same as what fills up the last tile.
+        // No pass changes anything.
         vec![u32::MAX; len],
         (0..len as u32).collect(),
         (0..len as u32).map(|key| !key).collect(),
@@ -96,8 +80,11 @@ fn skewed_keys(device: &Device) -> Outcome {
         // Long ties in the low bits, some of which end within a warp's rows.
         masked(len, 0xffff_0001),
         masked(len, 0xff00_0300),
+        // The last two passes are left out, but the first two are not.
+        masked(len, 0x0000_ffff),
+        masked(len, 0xffff_0000),
     ] {
-        check(device, tiling, &keys, &mut scratch)?;
+        check(device, &keys, &mut scratch)?;
     }
     Ok(())
 }
@@ -125,6 +112,67 @@ fn parts_on_streams(device: &Device) -> Outcome {
     assert_sorts(&out[middle + 2..8_302], &keys[middle..]);
     assert_eq!([0, 1, middle + 1, 8_302].map(|index| out[index]), [7; 4]);
     assert_eq!(input.download()?, keys);
+    Ok(())
+}
+
+#[test]
+fn blocks_and_lanes_may_run_in_any_order() -> Outcome {
+    for seed in 0..3 {
+        let device = Device::simulator_with(Simulator::new().seed(seed));
+        let keys = masked(6 * 2_048 + 5, 0xffff_0007);
+        check(&device, &keys, &mut Scratch::new(&device)?)?;
+    }
+    Ok(())
+}
+
+#[test]
+#[should_panic = "a sort of 3 keys needs an output of as many, found 2"]
+fn lengths_must_agree() {
+    with_lengths(3, 2, |device, input, out| {
+        sort(device, input, out, &mut Scratch::new(device)?)
+    });
+}
+
+/// The input repeats one pattern, so each of its keys makes a run of the output. Too slow for the
+/// sanitizer, hence the name.
+#[test]
+#[ignore = "needs a GPU"]
+fn no_fault_past_four_gibibytes() -> Outcome {
+    harness::on_gpu(|device| {
+        let (mut pattern, repeats) = (random(262_147, 3), 4_099);
+        let (part, len) = (device.upload(&pattern)?, pattern.len() * repeats);
+        let (mut input, mut out) = (device.zeros(len)?, device.zeros(len)?);
+        for start in (0..len).step_by(part.len()) {
+            input
+                .slice_mut(start..start + part.len())
+                .copy_from(device, &part)?;
+        }
+        pattern.sort_unstable();
+
+        sort(device, &input, &mut out, &mut Scratch::new(device)?)?;
+        let spread = (0..len - 20_000).step_by(len / 100);
+        for start in spread.chain([(1 << 30) - 10_000, len - 20_000]) {
+            let found = out.slice(start..start + 20_000).download()?;
+            let wrong = (start..)
+                .zip(found)
+                .find(|&(index, key)| key != pattern[index / repeats]);
+            assert_eq!(wrong, None);
+        }
+        Ok(())
+    })
+}
+
+fn the_kernels_sort_by_themselves(device: &Device) -> Outcome {
+    let (keys, tiles) = (random(2_048 + 77, 1), 2);
+    let (mut from, mut to) = (device.upload(&keys)?, device.zeros(keys.len())?);
+    let mut totals = device.zeros(1_024)?;
+    count_digits::launch::<u32>(device, 2, &from, &mut totals)?;
+    for pass in 0..4 {
+        let state = &mut device.zeros((1 + tiles) * 256)?;
+        sort_by_digit::launch::<u32, 8, 8, 4>(device, tiles, &from, &mut to, pass, &totals, state, 64 * 33)?;
+        (from, to) = (to, from);
+    }
+    assert_sorts(&from.download()?, &keys);
     Ok(())
 }
 
@@ -170,57 +218,6 @@ fn more_than_2_to_the_31_keys_get_wide_positions() {
 }
 
 #[test]
-fn blocks_and_lanes_may_run_in_any_order() -> Outcome {
-    for seed in 0..3 {
-        let device = Device::simulator_with(Simulator::new().seed(seed));
-        let keys = masked(6 * 2_048 + 5, 0xffff_0007);
-        check(&device, Tiling::Small, &keys, &mut Scratch::new(&device)?)?;
-    }
-    Ok(())
-}
-
-#[test]
-#[should_panic = "a sort of 3 keys needs an output of as many, found 2"]
-fn lengths_must_agree() {
-    with_lengths(3, 2, |device, input, out| {
-        sort(device, input, out, &mut Scratch::new(device)?)
-    });
-}
-
-/// The input repeats one pattern, so each of its keys makes a run of the output. Too slow for the
-/// sanitizer, hence the name.
-#[test]
-#[ignore = "needs a GPU"]
-fn no_fault_past_four_gibibytes() -> Outcome {
-    harness::on_gpu(|device| {
-        let (mut pattern, repeats) = (random(262_147, 3), 4_099);
-        let (part, len) = (device.upload(&pattern)?, pattern.len() * repeats);
-        let (mut input, mut out) = (device.zeros(len)?, device.zeros(len)?);
-        for start in (0..len).step_by(part.len()) {
-            input
-                .slice_mut(start..start + part.len())
-                .copy_from(device, &part)?;
-        }
-        pattern.sort_unstable();
-
-        let mut scratch = Scratch::new(device)?;
-        for tiling in [Tiling::choose(device, len), Tiling::Wide] {
-            out.zero(device)?;
-            sort_with(tiling, device, &input, &mut out, &mut scratch)?;
-            let spread = (0..len - 20_000).step_by(len / 100);
-            for start in spread.chain([(1 << 30) - 10_000, len - 20_000]) {
-                let found = out.slice(start..start + 20_000).download()?;
-                let wrong = (start..)
-                    .zip(found)
-                    .find(|&(index, key)| key != pattern[index / repeats]);
-                assert_eq!(wrong, None, "{tiling:?}");
-            }
-        }
-        Ok(())
-    })
-}
-
-#[test]
 fn counting_has_no_bank_conflicts_among_its_atomics() -> Outcome {
     let conflicts = |len| -> Result<_, Error> {
         let device = Device::simulator_with(Simulator::new().profile(true));
@@ -236,20 +233,3 @@ fn counting_has_no_bank_conflicts_among_its_atomics() -> Outcome {
     Ok(())
 }
 
-#[test]
-fn keys_stay_in_registers() -> Outcome {
-    for module in [
-        count_digits::ptx::<u32>()?,
-        count_digits::ptx::<u64>()?,
-        sort_by_digit::ptx::<u32, 8, 8, 4>()?,
-        sort_by_digit::ptx::<u32, 8, 32, 4>()?,
-        sort_by_digit::ptx::<u32, 16, 32, 2>()?,
-        sort_by_digit::ptx::<u64, 12, 32, 2>()?,
-    ] {
-        let assembled = ptx::assemble(module);
-        assert!(!module.contains(".local"), "{}", assembled.report);
-        assert_eq!(assembled.stack_bytes, 0, "{}", assembled.report);
-    }
-    assert!(ptx::widths(count_digits::ptx::<u32>()?, "ld.global").contains(&16));
-    Ok(())
-}

@@ -3,7 +3,12 @@
 use gpu::*;
 use harness::{Device, assert_says, failure};
 
-harness::on_both!(each_segment_is_folded_alone, each_segment_is_sorted_alone);
+harness::on_both!(
+    each_segment_is_folded_alone,
+    most_segments_may_be_empty,
+    each_segment_is_sorted_alone,
+    wide_keys_are_sorted_in_their_segments
+);
 
 #[test]
 fn bad_offsets_are_named() {
@@ -58,7 +63,7 @@ mod gpu {
 
     pub(crate) fn each_segment_is_folded_alone(device: &Device) -> Outcome {
         let mut random = Random(21);
-        for len in random.lengths(device, 2048) {
+        for len in random.lengths(device, 8192) {
             for longest in [4, 5000] {
                 let (values, first) = (random.any::<[u8; 4]>(len), [3, 1, 5, 9]);
                 let (input, (offsets, ranges)) =
@@ -105,9 +110,45 @@ mod gpu {
         Ok(())
     }
 
+    /// Most of the digits of these floats are the same, and a sort has an odd count of passes to make.
+    pub(crate) fn wide_keys_are_sorted_in_their_segments(device: &Device) -> Outcome {
+        for (len, longest, mask) in [(900, 40, u64::MAX), (5000, 2500, 0xff00_0100_0000_0007)] {
+            let bits = Random(29).any::<u64>(len).into_iter();
+            let mut keys = Vec::from_iter(bits.map(|bits| f64::from_bits(bits & mask)));
+            let (mut found, (offsets, ranges)) =
+                (device.upload(&keys)?, cut(device, len, longest)?);
+            algorithms::segmented_sort(device, &mut found, &offsets)?;
+            for range in ranges {
+                keys[range].sort_by(f64::total_cmp);
+            }
+            assert_holds(&found, &keys)?;
+        }
+        Ok(())
+    }
+
+    /// There are so many offsets that each place is searched for.
+    pub(crate) fn most_segments_may_be_empty(device: &Device) -> Outcome {
+        let (values, first) = (Random(30).any::<[u8; 4]>(20), [3, 1, 5, 9]);
+        let offsets = Vec::from_iter((0..=5000_u32).map(|segment| segment / 500 * 2));
+        let (input, mut totals) = (device.upload(&values)?, device.zeros(5000)?);
+        algorithms::segmented_reduce(
+            device,
+            &input,
+            &device.upload(&offsets)?,
+            &mut totals,
+            first,
+            compose,
+        )?;
+        let parts = offsets
+            .windows(2)
+            .map(|it| &values[it[0] as usize..it[1] as usize]);
+        let expected = parts.map(|part| part.iter().copied().fold(first, compose));
+        assert_holds(&totals, &Vec::from_iter(expected))
+    }
+
     pub(crate) fn each_segment_is_sorted_alone(device: &Device) -> Outcome {
         let mut random = Random(22);
-        for (len, longest) in [(0, 1), (40, 99), (2500, 9), (4500, 3000)] {
+        for (len, longest) in [(0, 1), (40, 99), (2500, 9), (3000, 300), (14_500, 9000)] {
             let (keys, (offsets, ranges)) = (random.any::<i8>(len), cut(device, len, longest)?);
             let mut order = Vec::from_iter(0..len as u32);
             let (mut alone, mut paired) = (device.upload(&keys)?, device.upload(&keys)?);

@@ -122,6 +122,7 @@ pub(crate) mod gpu {
             (300, 300),
             (9000, 1),
             (17_000, 1000),
+            (6000, 4100),
         ] {
             for scores in [random.any::<i16>(len), random.runs(len, 3)] {
                 let mut entries = Vec::from_iter((0..len).map(|i| [scores[i], i as i16]));

@@ -1,0 +1,180 @@
+//! The offsets that cut a buffer into segments: how they are checked, and how a block finds its own.
+
+use core::ops::Range;
+
+use cuda_device::host::{Error, Input};
+use cuda_device::prelude::*;
+use cuda_device::shared;
+use cuda_device::warp::LANES;
+
+use crate::arguments::{len, require};
+use crate::element::Index;
+use crate::tile::THREADS;
+
+/// The most offsets that one block checks.
+const CHECKED: usize = 16 * THREADS;
+/// With more offsets than this for each position, most segments are empty, and a search for each position is
+/// quicker than a look at each offset.
+const CROWDED: usize = 8;
+
+#[track_caller]
+pub(crate) fn count_segments<I: Index>(offsets: &impl Input<I>) -> Result<usize, Error> {
+    let found = len(offsets);
+    require(
+        found > 0,
+        format_args!("`offsets` must have one element more than there are segments, found 0"),
+    )?;
+    require(
+        found - 1 <= 1 << 32,
+        format_args!("there may be at most 2^32 segments, found {}", found - 1),
+    )?;
+    Ok(found - 1)
+}
+
+/// The fewest blocks that should share the [check](Offsets::check_share).
+pub(crate) fn checking_blocks(segments: usize) -> usize {
+    segments / CHECKED + 1
+}
+
+/// At least one offset.
+///
+/// A launch checks them while it uses them. So no method goes wrong on bad ones, but for what it gives.
+#[derive(Clone, Copy)]
+pub(crate) struct Offsets<'a, I> {
+    all: &'a [I],
+    elements: usize,
+}
+
+impl<'a, I: Index> Offsets<'a, I> {
+    #[inline(always)]
+    pub(crate) fn new(all: &'a [I], elements: usize) -> Self {
+        Self { all, elements }
+    }
+
+    #[inline(always)]
+    fn at(self, index: usize) -> usize {
+        self.all[index].position()
+    }
+
+    #[inline(always)]
+    fn segments(self) -> usize {
+        self.all.len() - 1
+    }
+
+    /// The elements of a segment. One that is bad, or past the last, has none.
+    #[inline(always)]
+    pub(crate) fn segment(self, segment: usize) -> Range<usize> {
+        match self.all.get(segment..segment + 2) {
+            Some(&[start, end])
+                if start.position() <= end.position() && end.position() <= self.elements =>
+            {
+                start.position()..end.position()
+            }
+            _ => 0..0,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn ends_well(self) -> bool {
+        self.at(self.segments()) == self.elements
+    }
+
+    /// Checks this thread's share of the segments, and visits those that are empty. All threads of the grid call this.
+    #[inline(always)]
+    pub(crate) fn check_share(self, visit_empty: impl Fn(usize)) {
+        let mut segment = thread::global_rank();
+        if segment == 0 {
+            let (first, last, elements) = (self.at(0), self.at(self.segments()), self.elements);
+            assert!(first == 0, "the first offset must be 0, found {first}");
+            assert!(
+                last == elements,
+                "the last offset must be the count of elements, {elements}, found {last}"
+            );
+        }
+        while segment < self.segments() {
+            let (start, end) = (self.at(segment), self.at(segment + 1));
+            assert!(
+                start <= end,
+                "offsets must not fall, found {start} and then {end}"
+            );
+            if start == end {
+                visit_empty(segment);
+            }
+            segment += grid::dim().x * block::threads();
+        }
+    }
+
+    /// How many offsets are below `position`. A whole warp calls this, and each lane probes a part of them.
+    #[inline(always)]
+    fn count_below(self, position: usize) -> usize {
+        // The answer lies between `least` and `least + open`.
+        let (mut least, mut open) = (0, self.all.len());
+        while open > 0 {
+            let step = open / LANES + 1;
+            let probe = (warp::lane() + 1) * step - 1;
+            let is_below = probe < open && self.at(least + probe) < position;
+            let passed = warp::ballot(is_below).count_ones() as usize * step;
+            (least, open) = (least + passed, (open - passed).min(step - 1));
+        }
+        least
+    }
+
+    /// The indices of the offsets within `positions`. All threads call this, once in a kernel. It includes a barrier.
+    #[inline(always)]
+    fn within(self, positions: Range<usize>) -> Range<usize> {
+        let bounds = shared!(bounds: SharedArray<usize, 2>);
+        if warp::rank() < 2 {
+            let is_first = warp::rank() == 0;
+            let count = self.count_below(if is_first {
+                positions.start
+            } else {
+                positions.end
+            });
+            if warp::lane() == 0 {
+                bounds.store(warp::rank(), count);
+            }
+        }
+        block::sync();
+        bounds.load(0)..bounds.load(1)
+    }
+
+    /// The first of `indices` whose offset is not below `position`, or their end.
+    #[inline(always)]
+    fn search(self, mut indices: Range<usize>, position: usize) -> usize {
+        while indices.start < indices.end {
+            let middle = indices.start.midpoint(indices.end);
+            match self.at(middle) < position {
+                true => indices.start = middle + 1,
+                false => indices.end = middle,
+            }
+        }
+        indices.start
+    }
+
+    /// Visits each of `positions` at which a segment ends that is not empty, with that segment.
+    ///
+    /// All threads call this as they would [`within`](Self::within), and share the visits.
+    #[inline(always)]
+    pub(crate) fn for_each_end(self, positions: Range<usize>, visit: impl Fn(usize, usize)) {
+        let indices = self.within(positions.clone());
+        let is_crowded = indices.len() > CROWDED * positions.len();
+        let turns = if is_crowded {
+            positions.len()
+        } else {
+            indices.len()
+        };
+        for turn in (thread::rank()..turns).step_by(block::threads()) {
+            let index = match is_crowded {
+                true => self.search(indices.clone(), positions.start + turn),
+                false => indices.start + turn,
+            };
+            if index > 0 && index < indices.end {
+                let (start, end) = (self.at(index - 1), self.at(index));
+                let is_own = !is_crowded || end == positions.start + turn;
+                if start < end && is_own && positions.contains(&end) {
+                    visit(end, index - 1);
+                }
+            }
+        }
+    }
+}

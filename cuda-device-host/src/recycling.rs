@@ -1,0 +1,51 @@
+//! Memory that keeps its values from one buffer to the next of the same owner.
+
+use std::any::TypeId;
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// The most allocations that are kept.
+const KEPT: usize = 16;
+
+/// Who may have a piece of memory next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Heir {
+    pub(crate) owner: TypeId,
+    /// The address of a queue's lane. It only keeps queues from waiting for each other, so it may be stale.
+    pub(crate) queue: usize,
+}
+
+/// What dropped buffers have left, the oldest first.
+pub(crate) struct Estate<M>(Mutex<VecDeque<(Heir, M)>>);
+
+impl<M> Estate<M> {
+    pub(crate) fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, VecDeque<(Heir, M)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Gives back what there is no more room for.
+    pub(crate) fn leave(&self, heir: Heir, memory: M) -> Option<M> {
+        let mut kept = self.lock();
+        kept.push_back((heir, memory));
+        let oldest = (kept.len() > KEPT).then(|| kept.pop_front());
+        oldest.flatten().map(|(_, memory)| memory)
+    }
+
+    pub(crate) fn claim(&self, heir: Heir) -> Option<M> {
+        let mut kept = self.lock();
+        let index = kept.iter().rposition(|(other, _)| *other == heir)?;
+        kept.remove(index).map(|(_, memory)| memory)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.lock().is_empty()
+    }
+
+    pub(crate) fn take_all(&self) -> Vec<M> {
+        self.lock().drain(..).map(|(_, memory)| memory).collect()
+    }
+}
