@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{env, fs};
 
 /// What CI builds.
-const FEW: &str = "0..12,sizes:0..2,endless";
+const FEW: &str = "0..12,sizes:0..2,guards:0..4,endless";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=DIFFERENTIAL_CASES");

@@ -100,6 +100,8 @@ pub struct Parameter {
     pub align: usize,
     /// A hash of where the fields of a [`Kind::Value`] lie, or of a [`Kind::Tensor`]'s box; otherwise zero.
     pub fingerprint: u64,
+    /// A bit for each of the first 64 bytes of a [`Kind::Value`] that is initialised in every value of `T`.
+    pub filled: u64,
 }
 
 /// Places `len` elements of `size` bytes at the first multiple of `align` from `used` on.

@@ -13,11 +13,13 @@ mod arch;
 mod form;
 mod format;
 mod instance;
+mod interval;
 mod intrinsic;
 mod kernel;
 mod mailbox;
 mod module;
 mod residency;
+mod shortcut;
 mod storage;
 mod tensor;
 
@@ -25,11 +27,13 @@ pub use arch::{Arch, oldest_ptx};
 pub use form::{Form, TileForm};
 pub use format::{Float8, Format};
 pub use instance::{INSTANCES_STEM, USE_MARKER, Use, instance_key, instance_name};
+pub use interval::{Interval, Operation, Relation};
 pub use intrinsic::{Intrinsic, Needs};
 pub use kernel::{Entry, KERNEL_SECTION, Kernel, Kind, Parameter, Settings, place_in_pool};
 pub use mailbox::{MAILBOX_SYMBOL, Mailbox};
 pub use module::{Array, Module, PanicSite, SETTABLE_SECTION, Settable};
 pub use residency::{registers_per_thread, resident_blocks};
+pub use shortcut::{Input, Shortcut, Step};
 pub use storage::{
     Declaration, LOAD_BARRIER_BYTES, MAX_ALIGN, MAX_STATIC_BYTES, PROXY_SECTION, STORAGE_SECTION,
     Tagged,

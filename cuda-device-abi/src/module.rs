@@ -1,6 +1,6 @@
 //! A kernel as the link step built it.
 
-use crate::{Parameter, Settings};
+use crate::{Parameter, Settings, Shortcut};
 
 /// The PTX of one instantiation of a kernel, and what it was built from.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +36,8 @@ pub struct Module {
     pub cooperative: bool,
     /// The statics in constant memory that the host may set.
     pub settables: &'static [Settable],
+    /// A faster build, for the launches that meet its premises.
+    pub shortcut: Option<&'static Shortcut>,
 }
 
 /// The link section of a settable static is this, and then its [`Settable::key`].

@@ -67,7 +67,7 @@ pub mod __private {
     pub use crate::gpu::{
         Api, AttributeValue, CopyNode, Handle, KernelNode, LaunchConfig, ZeroNode,
     };
-    pub use crate::launch::{Argument, Instances, find_instance, launch, ptx};
+    pub use crate::launch::{Argument, Instances, find_instance, launch, ptx, taken_shortcut};
     #[cfg(feature = "python")]
     pub use crate::python::devices::stand_in_for_gpu;
     pub use crate::resources::resources;

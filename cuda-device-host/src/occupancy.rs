@@ -67,9 +67,18 @@ impl Device {
         let shared_bytes = pool_bytes.saturating_add(module.map_or(0, |it| it.static_bytes));
         match self.backend() {
             _ if shared_bytes > device.shared_bytes_per_block => Ok(0),
-            Backend::Gpu(gpu) => gpu
-                .function(name, module.ok_or_else(missing)?, threads)?
-                .resident_blocks(gpu, block, pool_bytes),
+            Backend::Gpu(gpu) => {
+                let count = |module| {
+                    let function = gpu.function(name, module, threads)?;
+                    function.resident_blocks(gpu, block, pool_bytes)
+                };
+                // The count must hold for whichever build a launch takes.
+                let module = module.ok_or_else(missing)?;
+                let shortcut = module
+                    .shortcut
+                    .map_or(Ok(usize::MAX), |it| count(&it.module));
+                Ok(count(module)?.min(shortcut?))
+            }
             Backend::Simulator(simulated) => {
                 let each = resident_blocks(simulated.arch(), threads, shared_bytes) as usize;
                 let size = cluster.iter().product::<u32>() as usize;

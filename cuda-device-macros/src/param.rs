@@ -20,7 +20,7 @@ pub(crate) fn expand(library: &Library, mut item: DeriveInput) -> Result<TokenSt
             let offsets = offsets.map(|member| quote!(#core::mem::offset_of!(Self, #member) as _));
             let parts = fields(library, &data.fields);
             let arm = arm(library, quote!(Self), &data.fields);
-            (node(library, "struct", offsets, parts), arm)
+            (node(library, "of_fields", "struct", offsets, parts), arm)
         }
         Data::Enum(data) => {
             let repr = repr(&item.attrs);
@@ -32,7 +32,7 @@ pub(crate) fn expand(library: &Library, mut item: DeriveInput) -> Result<TokenSt
             });
             // The offsets of an enum's fields cannot be asked for. They follow from its `repr`.
             let word = format!("enum {}", repr.join(" "));
-            (node(library, &word, [], parts), arms.collect())
+            (node(library, "new", &word, [], parts), arms.collect())
         }
         Data::Union(data) => {
             let message = "`Param` cannot be derived for a union; use a struct or an enum";
@@ -60,12 +60,14 @@ pub(crate) fn expand(library: &Library, mut item: DeriveInput) -> Result<TokenSt
 
 fn node(
     library: &Library,
+    constructor: &str,
     word: &str,
     numbers: impl IntoIterator<Item = TokenStream>,
     parts: impl IntoIterator<Item = TokenStream>,
 ) -> TokenStream {
     let (numbers, parts) = (numbers.into_iter(), parts.into_iter());
-    quote!(#library::__private::Fingerprint::new(#word, &[#(#numbers),*], const { &[#(#parts),*] }))
+    let constructor = Ident::new(constructor, Span::call_site());
+    quote!(#library::__private::Fingerprint::#constructor(#word, &[#(#numbers),*], const { &[#(#parts),*] }))
 }
 
 /// A `cfg` can make two fields of one type change places, so the names count.
@@ -79,7 +81,7 @@ fn fields(library: &Library, fields: &Fields) -> impl Iterator<Item = TokenStrea
         }
         let route = library.route(&field.ty);
         let part = quote_spanned!(field.ty.span()=> (#route).field());
-        node(library, &name.unwrap_or_default(), [], [part])
+        node(library, "of_fields", &name.unwrap_or_default(), [quote!(0)], [part])
     })
 }
 
@@ -98,7 +100,7 @@ fn variant(library: &Library, variant: &Variant, repr: &[String], is_plain: bool
         [0, 64].map(|shift| quote!(((#number as #core::primitive::u128) >> #shift) as _))
     });
     let parts = fields(library, &variant.fields);
-    node(library, &name.unraw().to_string(), halves, parts)
+    node(library, "new", &name.unraw().to_string(), halves, parts)
 }
 
 /// An arm that compiles only if `path` has these fields, of these very types.

@@ -74,8 +74,7 @@ pub fn sum_to_first<T: Mix, const THREADS: usize, const N: usize>(
     out: GlobalSlice<T>,
 ) {
     repeat(input, rounds, out, |[own]| {
-        let sum = block::sum(own);
-        [own.mix(if thread::rank() == 0 { sum } else { own })]
+        [own.mix(block::sum_to_first(own).unwrap_or(own))]
     });
 }
 

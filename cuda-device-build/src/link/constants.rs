@@ -12,7 +12,7 @@ const SECTION: &str = ".cuda_device.constant";
 /// The size of the bank that holds a module's `.const` variables (PTX ISA, "Constant State Space").
 pub(super) const MAX_BYTES: usize = 64 * 1024;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Constants {
     /// Each table's symbol, and its name in the source.
     tables: Vec<(String, String)>,
@@ -20,6 +20,7 @@ pub(super) struct Constants {
 }
 
 /// An `abi::Settable`.
+#[derive(Clone)]
 pub(super) struct Settable {
     pub(super) key: String,
     pub(super) symbol: String,

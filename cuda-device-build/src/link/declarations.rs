@@ -15,6 +15,7 @@ const DECLARE: &str = "cuda_device.declare";
 pub(super) struct Declared {
     pub(super) needs: Needs,
     pub(super) ptx: u32,
+    pub(super) claims_registers: bool,
 }
 
 /// Reads the declarations, and removes those that `arch` meets. The others stay for [`check`], since
@@ -23,11 +24,13 @@ pub(super) fn take(module: &Module<'_>, arch: Arch, places: &Places) -> Result<D
     let mut sum = Declared {
         needs: Needs::NONE,
         ptx: 0,
+        claims_registers: false,
     };
     for instruction in module.instructions() {
         let declared = declared_by(instruction, arch, places)?;
         for met in declared.iter().filter(|it| arch.includes(it.arch)) {
             (sum.needs, sum.ptx) = (sum.needs.and(met.needs), sum.ptx.max(met.ptx));
+            sum.claims_registers |= met.name == "setmaxnreg.inc";
         }
         match declared.as_slice() {
             _ if !is_declaration(instruction) => {}

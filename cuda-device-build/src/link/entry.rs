@@ -80,6 +80,7 @@ pub(super) struct Buffer<'m> {
     pub(super) start: Value<'m>,
     pub(super) len: Value<'m>,
     pub(super) element_size: usize,
+    pub(super) align: usize,
     pub(super) is_read_only: bool,
 }
 
@@ -108,17 +109,23 @@ pub(super) fn buffers<'m>(entry: Value<'m>, kernel: &Kernel) -> Vec<Buffer<'m>> 
             start,
             len,
             element_size,
+            align: parameter.align,
             is_read_only,
         })
     };
     arguments(entry, kernel).filter_map(buffer).collect()
 }
 
-/// The address of each parameter that is passed by value, and of the sides of each `DisjointGrid`.
-pub(super) fn values<'m>(entry: Value<'m>, kernel: &Kernel) -> Vec<Value<'m>> {
+/// The address of each parameter that is passed by value, and of each `DisjointGrid`'s sides, with a bit for
+/// each of its first bytes that is always initialised.
+pub(super) fn values<'m>(entry: Value<'m>, kernel: &Kernel) -> Vec<(Value<'m>, usize)> {
     let values =
         arguments(entry, kernel).filter(|(it, _)| matches!(it.kind, Kind::Value | Kind::Grid));
-    values.filter_map(|(_, mut slots)| slots.pop()).collect()
+    let value = |(it, mut arguments): (&Parameter, Vec<_>)| match it.kind {
+        Kind::Grid => Some((arguments.pop()?, (1 << 24) - 1)),
+        _ => Some((arguments.pop()?, it.filled)),
+    };
+    values.filter_map(value).collect()
 }
 
 /// The entry, which every pass keeps.

@@ -76,10 +76,14 @@ fn accesses() -> String {
                 &[&address, &fetch, &store, "ret void"],
             );
         }
+        // LLVM would take a plain load and a store for a copy, which it may make in narrow pieces, or from
+        // a choice between this address and that of a default on the stack.
+        let bits = if width >= 8 { "%frozen" } else { "%read" };
         let load = format!(
             "%cell = getelementptr inbounds nuw i8, ptr %base, i64 %offset\n\
-             %bits = load {ty}, ptr %cell, align {width}\n\
-             store {ty} %bits, ptr %value, align 1"
+             %read = load {ty}, ptr %cell, align {width}\n\
+             %frozen = freeze {ty} %read\n\
+             store {ty} {bits}, ptr %value, align 1"
         );
         source += &define(
             "void",

@@ -42,7 +42,7 @@ use crate::compile::{Bitcode, Toolchain};
 use crate::failure::{Context as _, Result};
 use crate::llvm;
 use crate::output::{Output, hash};
-use describe::Description;
+use describe::{Description, SHORTCUT_EXTENSION};
 pub(crate) use options::Options;
 use outcome::Outcome;
 pub(crate) use passes::mends;
@@ -99,6 +99,9 @@ fn build_all(
             Err(refusal) => return Ok(Err(refusal)),
         };
         output.cache(unit.hash, "ptx", &built.ptx)?;
+        if let Some((_, shortcut)) = built.shortcut.as_deref() {
+            output.cache(unit.hash, SHORTCUT_EXTENSION, &shortcut.ptx)?;
+        }
         let ptx_file = output.ptx_include(unit.hash);
         let description = Description::new(&unit.kernel, &built, &ptx_file, options.panics);
         output.cache(unit.hash, "rs", description.source())?;

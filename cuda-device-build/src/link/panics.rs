@@ -10,7 +10,7 @@
 
 use super::place::{Place, Places};
 use crate::failure::{Result, fail};
-use crate::llvm::{Memory, Module, Op, Value};
+use crate::llvm::{Machine, Memory, Module, Op, Value};
 use crate::package::watched_variable;
 
 /// `fn(site: u32) -> !`, defined in `cuda-device`.
@@ -207,4 +207,16 @@ pub(super) fn number(module: &Module<'_>) {
         // SAFETY: `REPORT` takes one `u32`. The call is listed once, and has no result.
         unsafe { call.replace_call(report, &[module.word(site)]) };
     }
+}
+
+/// Inlines each report. At a call, `ptxas` allows a thread only the registers that it started with, so one
+/// that has claimed more would spill them throughout.
+pub(super) fn report_in_place(module: &mut Module<'_>, machine: &Machine) -> Result<()> {
+    if let Some(report) = module.function(REPORT) {
+        report
+            .calls()
+            .into_iter()
+            .for_each(|it| it.add_attribute("alwaysinline"));
+    }
+    module.run("always-inline", Some(machine))
 }

@@ -1,11 +1,14 @@
 //! One kernel's way from bitcode to PTX, as a list of passes. docs/architecture.md has a line for each.
 
+use std::rc::Rc;
+
 use cuda_device_abi::{MAILBOX_SYMBOL, Needs, oldest_ptx};
 
 use super::constants::{Constants, Settable};
 use super::panics::{self, Site};
-use super::place::Places;
+use super::place::{Place, Places};
 use super::record::Kernel;
+use super::speed::shortcut::{self, Premises};
 use super::stack::{self, Stack};
 use super::storage::{Shared, Storage};
 use super::{
@@ -26,6 +29,9 @@ pub(super) struct Built {
     pub(super) settables: Vec<Settable>,
     pub(super) prints: bool,
     pub(super) stack: Stack,
+    /// Where a local variable is used in a way that keeps it out of registers.
+    pub(super) local_use: Option<Place>,
+    pub(super) shortcut: Option<Box<(Premises, Built)>>,
 }
 
 /// What the passes work on.
@@ -34,10 +40,13 @@ struct Work<'a> {
     places: &'a Places,
     options: &'a Options,
     module: Module<'a>,
-    machine: Machine,
+    machine: Rc<Machine>,
     storage: Storage,
     constants: Constants,
     built: Built,
+    claims_registers: bool,
+    /// What stands before a pass's name in that of a file of IR.
+    prefix: &'static str,
 }
 
 enum Pass {
@@ -71,11 +80,16 @@ const PASSES: &[(&str, Pass)] = &[
     ),
     ("last-stores", Edit(panics::drop_last_stores)),
     ("counters", Edit(speed::counters::expose)),
+];
+
+/// The passes that follow, for the general build. A shortcut has its own in the place of the first.
+const LATER_PASSES: &[(&str, Pass)] = &[
     ("narrow", Step(narrow)),
     ("cached-loads", Edit(speed::cache::loads)),
     ("batches", Step(batch_loops)),
     ("joined-checks", Step(join_checks)),
     ("maxima", Edit(speed::maxima::split)),
+    ("choices", Edit(speed::choices::merge)),
     ("read-only", Step(mark_read_only)),
     ("descriptor", Edit(speed::descriptor::load_early)),
     // Verify
@@ -109,12 +123,15 @@ const PASSES: &[(&str, Pass)] = &[
     ("export", Step(export)),
 ];
 
+/// The pass that makes a second build of a copy of the module, after [`PASSES`].
+const SHORTCUT: &str = "shortcut";
+
 /// The mend that runs after all passes, and only if the PTX shows a need for it.
 const CHOSEN_ADDRESSES: &str = "chosen-addresses";
 
 /// The passes without which safe code gets wrong values.
 pub(crate) fn mends() -> impl Iterator<Item = &'static str> {
-    PASSES
+    LATER_PASSES
         .iter()
         .filter(|(_, pass)| matches!(pass, Mend(_)))
         .map(|(name, _)| *name)
@@ -138,16 +155,54 @@ pub(super) fn build(
         storage: Storage::default(),
         constants: Constants::default(),
         built: Built::default(),
+        claims_registers: false,
+        prefix: "",
     };
     work.machine.adopt(&mut work.module);
-    for (name, pass) in PASSES.iter().filter(|(name, _)| options.runs(name)) {
-        match pass {
-            Step(step) => step(&mut work)?,
-            Edit(edit) | Mend(edit) => edit(&work.module),
-            Check(check) => check(&work.module, places)?,
-        }
-        options.show(kernel, name, &work.module)?;
+    run(&mut work, PASSES)?;
+    let has_shortcut =
+        options.runs(SHORTCUT) && !work.built.cooperative && shortcut::suits(&work.module, kernel);
+    let copy = has_shortcut.then(|| Work {
+        module: work.module.clone(),
+        machine: Rc::clone(&work.machine),
+        storage: work.storage.clone(),
+        constants: work.constants.clone(),
+        built: Built::default(),
+        prefix: "shortcut.",
+        ..work
+    });
+    let mut built = finish(work, LATER_PASSES)?;
+    if let Some(mut work) = copy
+        && let Some(premises) = shortcut::take(&mut work.module, kernel, &work.machine)?
+    {
+        options.show(kernel, SHORTCUT, &work.module)?;
+        built.shortcut = Some(Box::new((premises, finish(work, &LATER_PASSES[1..])?)));
     }
+    Ok(built)
+}
+
+fn run(work: &mut Work<'_>, passes: &[(&str, Pass)]) -> Result<()> {
+    for (name, pass) in passes.iter().filter(|(name, _)| work.options.runs(name)) {
+        match pass {
+            Step(step) => step(work)?,
+            Edit(edit) | Mend(edit) => edit(&work.module),
+            Check(check) => check(&work.module, work.places)?,
+        }
+        work.show(name)?;
+    }
+    Ok(())
+}
+
+impl Work<'_> {
+    fn show(&self, pass: &str) -> Result<()> {
+        (self.options).show(self.kernel, &format!("{}{pass}", self.prefix), &self.module)
+    }
+}
+
+/// Runs the last passes, and writes the PTX.
+fn finish(mut work: Work<'_>, passes: &[(&str, Pass)]) -> Result<Built> {
+    run(&mut work, passes)?;
+    let options = work.options;
     let emit = || {
         work.module.verify()?;
         work.machine.emit_ptx(work.module.clone())
@@ -155,7 +210,7 @@ pub(super) fn build(
     work.built.ptx = emit()?;
     if options.runs(CHOSEN_ADDRESSES) && mend::chosen_addresses::is_needed(&work.built.ptx) {
         mend::chosen_addresses::mend(&work.module);
-        options.show(kernel, CHOSEN_ADDRESSES, &work.module)?;
+        work.show(CHOSEN_ADDRESSES)?;
         work.built.ptx = emit()?;
         if mend::chosen_addresses::is_needed(&work.built.ptx) {
             fail!(
@@ -171,7 +226,7 @@ pub(super) fn build(
 }
 
 /// It writes the oldest version of PTX that serves, so that older drivers load the module.
-fn machine(kernel: &Kernel, declared: u32) -> Result<Machine> {
+fn machine(kernel: &Kernel, declared: u32) -> Result<Rc<Machine>> {
     let for_arch = oldest_ptx(kernel.settings.arch);
     let for_parameters = if entry::parameter_bytes(kernel)? > 4096 {
         81
@@ -182,6 +237,7 @@ fn machine(kernel: &Kernel, declared: u32) -> Result<Machine> {
         kernel.settings.arch.name(),
         declared.max(for_arch).max(for_parameters),
     )
+    .map(Rc::new)
 }
 
 fn link_entry(work: &mut Work<'_>) -> Result<()> {
@@ -207,6 +263,7 @@ fn lower_storage(work: &mut Work<'_>) -> Result<()> {
 fn answer_declarations(work: &mut Work<'_>) -> Result<()> {
     let declared = declarations::take(&work.module, work.kernel.settings.arch, work.places)?;
     work.machine = machine(work.kernel, declared.ptx)?;
+    work.claims_registers = declared.claims_registers;
     work.built.cooperative = declared.needs.has(Needs::WHOLE_GRID);
     let needs = match work.kernel.settings.early_start {
         true => declared.needs.and(Needs::EARLIER_GRIDS),
@@ -237,8 +294,10 @@ fn narrow(work: &mut Work<'_>) -> Result<()> {
         Some(&work.machine),
     )?;
     if speed::narrow::kernel(&work.module, work.kernel) {
-        work.module
-            .run("function(adce,early-cse)", Some(&work.machine))?;
+        work.module.run(
+            "function(adce,early-cse,loop-mssa(licm<allowspeculation>))",
+            Some(&work.machine),
+        )?;
     }
     Ok(())
 }
@@ -246,7 +305,7 @@ fn narrow(work: &mut Work<'_>) -> Result<()> {
 fn batch_loops(work: &mut Work<'_>) -> Result<()> {
     work.module
         .run("function(loop-simplify,lcssa)", Some(&work.machine))?;
-    let changed = speed::batch::loops(&work.module);
+    let changed = speed::batch::loops(&work.module, &buffers(work));
     work.module.run(
         if changed {
             TIDY
@@ -257,13 +316,18 @@ fn batch_loops(work: &mut Work<'_>) -> Result<()> {
     )
 }
 
-fn join_checks(work: &mut Work<'_>) -> Result<()> {
+/// The kernel's buffers, of which those count as read-only whose loads may move ahead of their checks.
+fn buffers<'m>(work: &'m Work<'_>) -> Vec<entry::Buffer<'m>> {
     let mut buffers = entry::buffers(entry::function(&work.module), work.kernel);
-    // A load that moves ahead of its check goes through the read-only cache, and may move further still.
+    // Such a load goes through the read-only cache, and may move further still.
     for buffer in &mut buffers {
         buffer.is_read_only &= entry::inputs_never_change(work.kernel);
     }
-    if speed::join::checks(&work.module, &buffers) {
+    buffers
+}
+
+fn join_checks(work: &mut Work<'_>) -> Result<()> {
+    if speed::join::checks(&work.module, &buffers(work)) {
         work.module.run(TIDY, Some(&work.machine))?;
     }
     Ok(())
@@ -284,6 +348,7 @@ fn check_initialisers(work: &mut Work<'_>) -> Result<()> {
 
 fn size_stack(work: &mut Work<'_>) -> Result<()> {
     work.built.stack = Stack::of(&work.module, work.places);
+    work.built.local_use = stack::local_use(&work.module).map(|it| work.places.of(it));
     Ok(())
 }
 
@@ -294,6 +359,9 @@ fn number_panics(work: &mut Work<'_>) -> Result<()> {
         None => work.module.strip_debug_info(),
     }
     panics::number(&work.module);
+    if work.claims_registers {
+        panics::report_in_place(&mut work.module, &work.machine)?;
+    }
     Ok(())
 }
 

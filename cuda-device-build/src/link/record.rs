@@ -23,6 +23,7 @@ pub(super) struct Parameter {
     pub(super) size: usize,
     pub(super) align: usize,
     pub(super) fingerprint: usize,
+    pub(super) filled: usize,
 }
 
 #[derive(Clone)]
@@ -113,6 +114,7 @@ fn parameter(memory: &Memory<'_>) -> Option<Parameter> {
         size: memory.usize(offset_of!(abi::Parameter, size))?,
         align: memory.usize(offset_of!(abi::Parameter, align))?,
         fingerprint: memory.usize(offset_of!(abi::Parameter, fingerprint))?,
+        filled: memory.usize(offset_of!(abi::Parameter, filled))?,
     })
 }
 

@@ -1,11 +1,13 @@
 //! A thread's stack. The driver sizes it by the call graph, which it can follow neither through a pointer
 //! nor round a recursion, and then gives 1 KiB.
 
+use std::collections::HashSet;
+
 use super::calls::Calls;
 use super::entry;
 use super::place::{Place, Places};
 use super::prepare::formats;
-use crate::llvm::{Kind, Module, Value};
+use crate::llvm::{Kind, Module, Op, Value};
 
 /// The levels that a recursion gets. `core`'s sorts stop at twice the logarithm of the length.
 const DEPTH: usize = 64;
@@ -134,4 +136,25 @@ impl Stack {
     pub(super) fn bytes(&self, frames: usize) -> usize {
         self.beyond_frames.map_or(0, |more| frames + more)
     }
+}
+
+/// The first use of a local variable's address that is not an access at a fixed place, or else any access.
+pub(super) fn local_use<'m>(module: &'m Module<'_>) -> Option<Value<'m>> {
+    let (mut addresses, mut access) = (HashSet::new(), None);
+    for instruction in module.instructions() {
+        let operands = instruction.operands();
+        let is_fixed_part = matches!(instruction.op(), Op::Gep | Op::AddrSpaceCast)
+            && operands[1..].iter().all(|it| it.is_constant());
+        let is_used = operands.iter().any(|it| addresses.contains(it));
+        if instruction.is_alloca() || is_used && is_fixed_part {
+            addresses.insert(instruction);
+        } else if is_used && instruction.frames().first().is_some_and(|it| it.line != 0) {
+            match instruction.intrinsic() {
+                None if instruction.address().is_none() => return Some(instruction),
+                Some(name) if name.starts_with("lifetime") => {}
+                _ => access = access.or(Some(instruction)),
+            }
+        }
+    }
+    access
 }

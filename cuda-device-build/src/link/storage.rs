@@ -18,7 +18,7 @@ const POOL_SYMBOL: &str = "shared_pool";
 
 /// What the kernel asks for. The variables are only declared while the optimiser runs, so that it can
 /// neither split one nor raise its alignment.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Storage {
     /// Each array's symbol and declaration, in source order.
     arrays: Vec<(String, Declaration)>,

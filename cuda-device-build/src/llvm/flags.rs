@@ -24,6 +24,18 @@ impl Value<'_> {
         }
     }
 
+    /// Whether this sum, difference, product or shift is poison if it wraps around in that one reading.
+    pub(crate) fn promises_no_wrap(self, as_signed: bool) -> bool {
+        // SAFETY: these operations have both flags.
+        unsafe {
+            match (self.op(), as_signed) {
+                (Op::Add | Op::Sub | Op::Mul | Op::Shl, true) => llvm!(LLVMGetNSW(self.raw)) != 0,
+                (Op::Add | Op::Sub | Op::Mul | Op::Shl, false) => llvm!(LLVMGetNUW(self.raw)) != 0,
+                _ => self.adds(),
+            }
+        }
+    }
+
     /// Promises that a new sum, difference, product or shift does not wrap around. It may be a constant.
     pub(crate) fn promise_no_wrap(self, unsigned: bool, signed: bool) {
         if matches!(self.op(), Op::Add | Op::Sub | Op::Mul | Op::Shl) {

@@ -5,6 +5,7 @@ mod instances;
 mod plan;
 mod record;
 mod shape;
+mod shortcut;
 mod submit;
 
 use cuda_device_abi::{Kernel, Module};
@@ -15,6 +16,7 @@ use self::plan::Plan;
 pub(crate) use self::plan::{Axes, check_arch};
 pub(crate) use self::record::{missing, require};
 pub use self::shape::{Launch, Shape};
+pub use self::shortcut::taken_shortcut;
 use crate::device::Backend;
 use crate::queue::Target;
 use crate::{Error, ErrorKind, Queue};

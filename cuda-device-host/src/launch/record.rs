@@ -64,7 +64,7 @@ fn compare(kernel: &Kernel, module: &Module) -> Result<(), Error> {
                 gpu.align,
             );
         }
-        if host.fingerprint != gpu.fingerprint {
+        if (host.fingerprint, host.filled) != (gpu.fingerprint, gpu.filled) {
             refuse!(
                 "`{name}` has another type on the host than on the GPU, or the fields of `{name}` lie differently; {CURE}"
             );

@@ -7,7 +7,7 @@ use std::ptr;
 use cuda_device_sim::__private::{Constants, Grid, PoolArray, Region};
 use smallvec::SmallVec;
 
-use super::{Plan, record};
+use super::{Plan, record, shortcut};
 use crate::buffer::submit;
 use crate::gpu::{Dispatch, Gpu, Work};
 use crate::tape::Job;
@@ -18,7 +18,8 @@ use crate::{Error, Queue};
 /// As [`launch`](super::launch), and the plan is for the queue's device, which is `gpu`.
 #[inline]
 pub(super) unsafe fn to_gpu(queue: &dyn Queue, gpu: &Gpu, plan: &Plan<'_>) -> Result<(), Error> {
-    let module = plan.module.ok_or_else(record::missing)?;
+    // SAFETY: the caller's promise.
+    let module = unsafe { shortcut::choose(plan) }.ok_or_else(record::missing)?;
     let function = gpu.function(plan.kernel.name, module, plan.block.iter().product())?;
     plan.check_shared_bytes(function.static_bytes, &gpu.properties)?;
     let mut slots = SmallVec::<[*const u8; 32]>::new();
@@ -59,6 +60,8 @@ unsafe impl Sync for Arguments {}
 ///
 /// As [`launch`](super::launch), and the plan is for the queue's device, which is a simulator.
 pub(super) unsafe fn to_simulator(queue: &dyn Queue, plan: &Plan<'_>) -> Result<(), Error> {
+    // SAFETY: the caller's promise. Only `taken_shortcut` tells the result.
+    unsafe { shortcut::choose(plan) };
     let regions: Vec<_> = plan
         .buffers()
         .map(|(parameter, span, writable)| Region {

@@ -18,6 +18,7 @@ pub(crate) const fn parameter(
         size,
         align,
         fingerprint: 0,
+        filled: 0,
     }
 }
 
@@ -63,6 +64,7 @@ pub(crate) static MODULES: [Module; 1] = [Module {
     has_mailbox: true,
     cooperative: false,
     settables: &[],
+    shortcut: None,
 }];
 
 pub(crate) unsafe fn entry(slots: *const *const u8) {

@@ -92,6 +92,7 @@ impl Launch {
                 has_mailbox: false,
                 cooperative: false,
                 settables: &[],
+                shortcut: None,
             }))
         });
         let body: &dyn Fn() = &body;

@@ -43,6 +43,38 @@ fn slots<T: Copy + 'static>() -> &'static Slots<T, LANES> {
     crate::shared!(block_collective: Slots<T, LANES>)
 }
 
+/// Leaves the `partial` of each run's last lane in its slot, and meets the block. Returns this thread's run.
+#[inline(always)]
+#[track_caller]
+fn hand_in<T: Pack<P>, P>(partial: T) -> usize {
+    let lane = warp::lane();
+    let own = run_of(warp::rank() * LANES + lane);
+    if own > 0 && ((lane + 1).is_multiple_of(span()) || lane == warp::size() - 1) {
+        slots::<T>().store(own, partial);
+    }
+    sync();
+    own
+}
+
+/// As a reduction by [`combine`], for the first warp alone. The others do not wait for its shuffles.
+#[inline(always)]
+#[track_caller]
+pub(super) fn combine_in_first<T: Pack<P>, P>(mut partial: T, operator: impl Operator<T>) -> T {
+    let (lane, runs) = (warp::lane(), run_of(threads() - 1) + 1);
+    hand_in(partial);
+    if warp::rank() == 0 && (1..runs).contains(&lane) {
+        partial = slots::<T>().load(lane, partial);
+    }
+    sync();
+    if warp::rank() > 0 {
+        partial
+    } else if runs == LANES {
+        WHOLE.fold(partial, operator)
+    } else {
+        WHOLE.shuffle(WHOLE.through_runs(LANES, runs, partial, operator), runs - 1)
+    }
+}
+
 /// Combines the `partial` of each run's last lane: those of the earlier runs, if `SCANS`, and all.
 #[inline(always)]
 #[track_caller]
@@ -51,11 +83,7 @@ pub(super) fn combine<T: Pack<P>, P, O: Operator<T>, const SCANS: bool>(
     operator: O,
 ) -> (Option<T>, T) {
     let (slots, lane, runs) = (slots::<T>(), warp::lane(), run_of(threads() - 1) + 1);
-    let own = run_of(warp::rank() * LANES + lane);
-    if own > 0 && ((lane + 1).is_multiple_of(span()) || lane == warp::size() - 1) {
-        slots.store(own, partial);
-    }
-    sync();
+    let own = hand_in(partial);
     if warp::rank() == 0 {
         // In a reduction every lane of a run has its result.
         let first = if SCANS {
@@ -92,12 +120,16 @@ pub(super) fn combine<T: Pack<P>, P, O: Operator<T>, const SCANS: bool>(
     (if own > 0 { Some(earlier) } else { O::IDENTITY }, total)
 }
 
-/// Combines the `partial` that all lanes of a warp have, for an operator that is one instruction.
+/// Combines the `partial` that all lanes of a warp have, for an operator that is one instruction. Unless it
+/// is `FOR_ALL`, only the first warp gets the result.
 ///
 /// All warps are whole. Outside the two barriers, each touches only its own slot.
 #[inline(always)]
 #[track_caller]
-pub(super) fn combine_warps<T: Pack<P>, P, O: Operator<T>>(partial: T, operator: O) -> T {
+pub(super) fn combine_warps<T: Pack<P>, P, O: Operator<T>, const FOR_ALL: bool>(
+    partial: T,
+    operator: O,
+) -> T {
     #[inline(always)]
     #[track_caller]
     fn slots<T: 'static>() -> &'static Slots<T, LANES> {
@@ -108,6 +140,21 @@ pub(super) fn combine_warps<T: Pack<P>, P, O: Operator<T>>(partial: T, operator:
         slots.store(warp::rank() % LANES, partial);
     }
     sync();
+    let stored = || {
+        // Spare lanes repeat the last value, which changes no minimum or maximum.
+        let stored = slots.load(warp::lane().min(warps - 1), partial);
+        O::IDENTITY
+            .filter(|_| warp::lane() >= warps)
+            .unwrap_or(stored)
+    };
+    if !FOR_ALL {
+        let stored = (warp::rank() == 0).then(stored);
+        sync();
+        return match stored {
+            Some(stored) => WHOLE.fold(stored, operator),
+            None => partial,
+        };
+    }
     if warps <= FEW_WARPS {
         let mut total = slots.load(0, partial);
         for other in 1..warps {
@@ -118,10 +165,7 @@ pub(super) fn combine_warps<T: Pack<P>, P, O: Operator<T>>(partial: T, operator:
         return total;
     }
     if warp::rank() == 0 {
-        // Spare lanes repeat the last value, which changes no minimum or maximum.
-        let stored = slots.load(warp::lane().min(warps - 1), partial);
-        let spare = O::IDENTITY.filter(|_| warp::lane() >= warps);
-        let total = WHOLE.fold(spare.unwrap_or(stored), operator);
+        let total = WHOLE.fold(stored(), operator);
         warp::sync();
         slots.store(warp::lane(), total);
     }

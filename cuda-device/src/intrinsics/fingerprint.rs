@@ -10,6 +10,8 @@ use core::any::type_name;
 pub struct Fingerprint {
     /// On the GPU all of it, and on the host what comes before the rest.
     known: Hash,
+    /// A bit for each of the first 64 bytes that every value of the type initialises. The host reads those.
+    pub(crate) filled: u64,
     #[cfg(not(target_os = "cuda"))]
     parts: &'static [Self],
     #[cfg(not(target_os = "cuda"))]
@@ -29,9 +31,42 @@ impl Fingerprint {
                 while let [part, rest @ ..] = parts {
                     (known, parts) = (known.word(part.known.finish()), rest);
                 }
-                Self { known: known.word(0) }
+                Self { known: known.word(0), filled: 0 }
             }
-            _ => Self { known, parts, name: || 0 },
+            _ => Self { known, filled: 0, parts, name: || 0 },
+        }
+    }
+
+    /// Of something that always holds each of its parts, at these offsets.
+    pub const fn of_fields(word: &str, offsets: &[u64], parts: &'static [Self]) -> Self {
+        let (mut whole, mut at) = (Self::new(word, offsets, parts), 0);
+        while at < parts.len() {
+            if offsets[at] < 64 {
+                whole.filled |= parts[at].filled << offsets[at];
+            }
+            at += 1;
+        }
+        whole
+    }
+
+    /// Of an array, given that of its element.
+    pub(crate) const fn of_array<T, const N: usize>(element: &'static [Self; 1]) -> Self {
+        let (mut whole, mut at) = (Self::new("array", &[N as u64], element), 0);
+        while at < size_of::<[T; N]>() && at < 64 {
+            whole.filled |= element[0].filled << at;
+            at += size_of::<T>();
+        }
+        whole
+    }
+
+    /// Of a scalar or a `Pod` type, which has no padding.
+    pub(crate) const fn of_plain<T>() -> Self {
+        Self {
+            filled: match size_of::<T>() {
+                size @ ..64 => (1 << size) - 1,
+                _ => u64::MAX,
+            },
+            ..Self::opaque::<T, false>()
         }
     }
 
@@ -44,8 +79,8 @@ impl Fingerprint {
             .word(align_of::<T>() as u64)
             .word(size_of::<Option<T>>() as u64);
         cfg_select! {
-            target_os = "cuda" => Self { known: known.word(name(type_name::<T>(), PATHS)) },
-            _ => Self { known, parts: &[], name: || name(type_name::<T>(), PATHS) },
+            target_os = "cuda" => Self { known: known.word(name(type_name::<T>(), PATHS)), filled: 0 },
+            _ => Self { known, filled: 0, parts: &[], name: || name(type_name::<T>(), PATHS) },
         }
     }
 

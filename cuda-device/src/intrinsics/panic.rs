@@ -5,9 +5,9 @@ use core::arch::asm;
 use core::fmt::{self, Write};
 use core::panic::PanicInfo;
 
-use cuda_device_abi::Mailbox;
+use cuda_device_abi::{Arch, Mailbox};
 
-use super::index;
+use super::{index, target};
 
 unsafe extern "C" {
     /// Null unless the host has set it.
@@ -73,6 +73,11 @@ fn send_and_trap(site: u32, describe: impl FnOnce(&mut Mailbox)) -> ! {
                 );
             }
         }
+    }
+    if target::has(Arch::Sm90a) {
+        // A `trap` would make `ptxas` spill the registers that a thread has claimed.
+        // SAFETY: it assembles to the same instruction as `trap`, and the loop lets no thread past it.
+        unsafe { asm!("{{ stop: brkpt; bra stop; }}", options(noreturn, nostack)) }
     }
     // SAFETY: it ends the launch (PTX ISA, "trap").
     unsafe { asm!("trap;", options(noreturn, nostack)) }

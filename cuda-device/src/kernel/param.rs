@@ -36,9 +36,11 @@ pub unsafe trait Param: Copy + 'static {
 
 macro_rules! scalars {
     ($($scalar:ty)*) => {$(
-        // SAFETY: a scalar refers to nothing, and both builds are 64-bit and little-endian.
+        // SAFETY: a scalar refers to nothing and has no padding, and both builds are 64-bit and little-endian.
         #[diagnostic::do_not_recommend]
-        unsafe impl Param for $scalar {}
+        unsafe impl Param for $scalar {
+            const FINGERPRINT: Fingerprint = Fingerprint::of_plain::<Self>();
+        }
     )*};
 }
 
@@ -51,7 +53,7 @@ scalars!(NonZero<i8> NonZero<i16> NonZero<i32> NonZero<i64> NonZero<i128> NonZer
 // SAFETY: an array is its elements, in order.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Param, const N: usize> Param for [T; N] {
-    const FINGERPRINT: Fingerprint = Fingerprint::new("array", &[N as u64], &[T::FINGERPRINT]);
+    const FINGERPRINT: Fingerprint = Fingerprint::of_array::<T, N>(&[T::FINGERPRINT]);
 }
 
 macro_rules! containers {
@@ -72,7 +74,7 @@ macro_rules! tuples {
         // SAFETY: it holds only its parts, and the fingerprint has their offsets.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($part: Param,)* $next: Param> Param for ($($part,)* $next,) {
-            const FINGERPRINT: Fingerprint = Fingerprint::new(
+            const FINGERPRINT: Fingerprint = Fingerprint::of_fields(
                 "tuple",
                 &[$(offset_of!(Self, $index) as u64,)* offset_of!(Self, $last) as u64],
                 &[$($part::FINGERPRINT,)* $next::FINGERPRINT],

@@ -107,7 +107,7 @@ impl Type {
 /// Any bytes are a valid `T`, so a mismatch that this misses gives wrong numbers and no worse. It leaves
 /// the modules out because a crate such as `glam` has one for each kind of processor.
 pub(super) const fn plain<T: Pod>() -> Fingerprint {
-    Fingerprint::opaque::<T, false>()
+    Fingerprint::of_plain::<T>()
 }
 
 macro_rules! parameters {

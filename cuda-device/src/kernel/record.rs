@@ -40,6 +40,7 @@ pub const fn parameter(
         size: of.size,
         align: of.align,
         fingerprint: of.fingerprint.in_constant(),
+        filled: of.fingerprint.filled,
     };
     Checked(parameter, of.fingerprint)
 }
@@ -60,6 +61,7 @@ impl<const N: usize> Signature<N> {
             size: 0,
             align: 0,
             fingerprint: 0,
+            filled: 0,
         };
         let mut signature = Self {
             settings,

@@ -3,6 +3,7 @@
 //! The build script of `differential` compiles what [`select`] gives. Its program calls `select` again,
 //! to learn how to run each case and to print the source of one that fails.
 
+mod guards;
 mod kernels;
 mod loops;
 mod operations;
@@ -68,6 +69,8 @@ pub enum Kind {
     Bounded,
     /// Generated arithmetic on the kernel's `usize` parameters, small and large.
     Sizes,
+    /// Generated indices from those parameters, which may be out of bounds.
+    Guarded,
     /// A loop with no effect that waits for the length of this slice to allow an index. It may never end,
     /// so it is never launched: a test reads its machine code.
     Endless(&'static str),
@@ -90,7 +93,7 @@ fn rng(seed: u64) -> fastrand::Rng {
 /// The cases that `selection` names, in batches that each become a kernel.
 ///
 /// Commas part its items. Each is a seed, a range of seeds such as `0..500`, `sweep`, `sweep:` with a
-/// type or `slices`, `crates`, `crates:` with one of them, `sizes:` with seeds, or `endless`.
+/// type or `slices`, `crates`, `crates:` with one of them, `sizes:` or `guards:` with seeds, or `endless`.
 ///
 /// # Errors
 ///
@@ -102,16 +105,18 @@ pub fn select(selection: &str) -> Result<Vec<Vec<Case>>, String> {
             .filter(|it| !it.is_empty())
             .ok_or(format!(
                 "`{item}` names no case; give a seed, a range such as `0..500`, `sweep`, `sweep:i16`, \
-                 `sweep:slices`, `crates`, `crates:sha2`, `sizes:0..100` or `endless`"
+                 `sweep:slices`, `crates`, `crates:sha2`, `sizes:0..100`, `guards:0..100` or `endless`"
             ))?;
         for case in cases {
             // The link step treats a small kernel, and sizes a stack, by all that is in it.
-            let shares =
-                |it: &Case| !matches!(it.kind, Kind::Library | Kind::Sizes | Kind::Endless(_));
-            match batches.last_mut() {
-                Some(last) if last.len() < BATCH && shares(&last[0]) && shares(&case) => {
-                    last.push(case);
-                }
+            let room = |it: &Case| match it.kind {
+                Kind::Operation { .. } | Kind::Program(_) => BATCH,
+                // So few leave a kernel small enough to get a shortcut.
+                Kind::Bounded => 4,
+                Kind::Library | Kind::Sizes | Kind::Guarded | Kind::Endless(_) => 1,
+            };
+            match batches.iter_mut().rfind(|it| room(&it[0]) == room(&case)) {
+                Some(last) if last.len() < room(&case) => last.push(case),
                 _ => batches.push(vec![case]),
             }
         }
@@ -140,6 +145,7 @@ fn cases(item: &str) -> Option<Vec<Case>> {
         }
         "endless" => Some(loops::endless().collect()),
         "sizes" => Some(seeds(part)?.map(sizes::case).collect()),
+        "guards" => Some(seeds(part)?.map(guards::case).collect()),
         _ => Some(seeds(item)?.map(program).collect()),
     }
 }

@@ -12,6 +12,7 @@ const TILE: usize = SLICES.len();
 fn used(case: &Case) -> Vec<usize> {
     let names = SLICES.iter().map(|it| it.0).chain(["tile"]).enumerate();
     let named = names.filter(|(_, name)| case.body.contains(&format!("m.{name}")));
+    let named = named.filter(|(_, name)| !case.body.contains(&format!("m.{name}.len()")));
     named.map(|(number, _)| number).collect()
 }
 
@@ -95,4 +96,24 @@ pub(crate) fn sizes(full: &Trial) -> Vec<Trial> {
         trial
     };
     (0..24).map(trial).collect()
+}
+
+/// Trials whose parameters are mostly small enough for an index, and else wrap around in some width.
+pub(crate) fn guards(full: &Trial) -> Vec<Trial> {
+    let mut rng = full.rng.clone();
+    let trial = |_| {
+        let mut trial = full.clone();
+        trial.sizes = [(); 2].map(|()| match rng.u8(..8) {
+            0..2 => rng.usize(..4),
+            2..6 => rng.usize(..80),
+            6 => rng.usize(..600),
+            _ => 1_usize
+                .unbounded_shl([7, 8, 31, 32, 63, 64][rng.usize(..6)])
+                .wrapping_add_signed(rng.isize(-9..3)),
+        });
+        // A case reads only the length of `source`.
+        trial.lens[5] = rng.usize(..100);
+        trial
+    };
+    (0..12).map(trial).collect()
 }

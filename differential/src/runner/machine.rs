@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use cuda_device::host::__private::taken_shortcut;
 use cuda_device::host::{Device, Error};
 use differential::{Arguments, BLOCK, Launcher};
 use libloading::Library;
@@ -20,6 +21,8 @@ pub(crate) struct Machine {
 pub(crate) struct Outcome {
     pub(crate) end: Result<(), Error>,
     pub(crate) image: Vec<u8>,
+    /// If the launch meets the premises of a shortcut, the lines at which that can still panic.
+    pub(crate) shortcut: Option<Vec<u32>>,
 }
 
 impl Machine {
@@ -38,7 +41,12 @@ impl Machine {
         let end = self.launch(kernel, trial);
         // SAFETY: `prepare` has checked the length, and the launch has ended.
         let image = unsafe { std::slice::from_raw_parts(self.at(0), len) }.to_vec();
-        Outcome { end, image }
+        let shortcut = taken_shortcut().map(|it| it.panics.iter().map(|site| site.line).collect());
+        Outcome {
+            end,
+            image,
+            shortcut,
+        }
     }
 
     fn at<T>(&self, offset: usize) -> *mut T {

@@ -27,6 +27,8 @@ struct Tally {
     agreed: usize,
     stopped: usize,
     failed: usize,
+    launches: usize,
+    shortcuts: usize,
 }
 
 /// Whether every case agrees.
@@ -56,11 +58,13 @@ pub(crate) fn run(groups: &[Vec<Built>], traps: usize) -> Result<bool> {
         agreed,
         stopped,
         failed,
+        launches,
+        shortcuts,
     } = tally.into_inner().expect("counting does not panic");
     let (cases, seconds) = (groups.iter().flatten().count(), start.elapsed().as_secs());
     println!(
         "{SELECTION} on {device}: {agreed} of {cases} cases agree for sm_75 and sm_90, \
-         {stopped} overruns were stopped, {failed} failed, in {seconds} s"
+         {shortcuts} of {launches} launches took a shortcut, {stopped} overruns were stopped, {failed} failed, in {seconds} s"
     );
     Ok(agreed == cases && failed == 0)
 }
@@ -106,6 +110,10 @@ fn attend(job: Job, cases: &[Built], tally: &Mutex<Tally>) -> Result<Option<usiz
                 resume = current.filter(|_| step == "@start").map(|it| it + 1);
             }
             ("@agreed", _) => tally.agreed += 1,
+            ("@launched", build) => {
+                tally.launches += 1;
+                tally.shortcuts += usize::from(build == "shortcut");
+            }
             ("@stopped", _) => tally.stopped += 1,
             ("@failed", _) => {
                 tally.failed += 1;

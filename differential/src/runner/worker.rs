@@ -38,6 +38,7 @@ pub(crate) fn groups(batches: Vec<Vec<Case>>) -> Vec<Vec<Built>> {
         let weight = match cases[0].kind {
             Kind::Endless(_) => continue,
             Kind::Library => FULL / 2,
+            Kind::Guarded => 8,
             _ => cases.len().max(4),
         };
         if load >= FULL {
@@ -109,6 +110,12 @@ fn passes(outcome: &Outcome) -> bool {
     outcome.end.is_ok()
 }
 
+/// The line at which the simulator has stopped a launch, if a GPU would have run it without that check.
+fn missed_line(outcome: &Outcome) -> Option<u32> {
+    let line = outcome.end.as_ref().err()?.bug()?.location()?.line();
+    (!outcome.shortcut.as_ref()?.contains(&line)).then_some(line)
+}
+
 fn settings(trial: &Trial) -> String {
     format!(
         "with {:?}, sizes {:?} and lengths {:?}",
@@ -125,14 +132,30 @@ fn compare(
     case: &Case,
     full: Trial,
 ) -> Result<(), String> {
-    let more = match case.kind {
-        Kind::Bounded => vec![lengths::tight(case, &full, |it| {
-            passes(&host.run(kernels[0], it))
-        })],
-        Kind::Sizes => lengths::sizes(&full),
-        _ => Vec::new(),
+    let mut unchecked = Ok(());
+    let mut runs = |trial: &Trial| {
+        let outcome = host.run(kernels[0], trial);
+        if let Some(line) = missed_line(&outcome) {
+            unchecked = Err(format!(
+                "the shortcut lacks the check that fails at line {line}\n  {}",
+                settings(trial)
+            ));
+        }
+        passes(&outcome)
     };
-    for trial in [full].into_iter().chain(more) {
+    let trials = match case.kind {
+        Kind::Bounded => vec![lengths::tight(case, &full, runs), full],
+        Kind::Sizes => [lengths::sizes(&full), vec![full]].concat(),
+        Kind::Guarded => {
+            let mut trials = lengths::guards(&full);
+            trials.retain(&mut runs);
+            let tight = Vec::from_iter(trials.iter().map(|it| lengths::tight(case, it, &mut runs)));
+            [trials, tight].concat()
+        }
+        _ => vec![full],
+    };
+    unchecked?;
+    for trial in trials {
         let expected = host.run(kernels[0], &trial);
         if let Err(error) = expected.end {
             return Err(format!(
@@ -140,7 +163,16 @@ fn compare(
             ));
         }
         for (kernel, arch) in kernels.into_iter().zip(ARCHES) {
-            judge::finished(case.kind, &trial, &expected.image, &gpu.run(kernel, &trial))
+            let found = gpu.run(kernel, &trial);
+            println!(
+                "@launched {}",
+                if found.shortcut.is_some() {
+                    "shortcut"
+                } else {
+                    "general"
+                }
+            );
+            judge::finished(case.kind, &trial, &expected.image, &found)
                 .map_err(|it| format!("for {arch}, {it}\n  {}", settings(&trial)))?;
         }
     }

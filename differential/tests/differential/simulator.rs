@@ -14,4 +14,5 @@ fn the_cases_agree_with_themselves() {
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{report}");
     assert!(!report.contains(" 0 overruns"), "{report}");
+    assert!(!report.contains(", 0 of "), "{report}");
 }

@@ -79,7 +79,11 @@ fn rounding_a_fragment_to_f16_is_refused_before_sm_80() {
 fn local_memory_earns_a_warning_unless_the_kernel_prints() {
     assert_says(
         about("tally"),
-        &["cargo::warning=", "64 bytes a thread in local memory"],
+        &[
+            "cargo::warning=",
+            "64 bytes a thread in local memory at ",
+            "src/",
+        ],
     );
     assert_eq!([about("tally_in_registers"), about("greet")], ["", ""]);
 }

@@ -12,7 +12,9 @@ fn number_results<T: Number>(input: &[T], out: GlobalSlice<[T; 8]>) {
         let (inclusive, total) = block::inclusive_sum(value);
         let (exclusive, total_again) = block::exclusive_sum(value);
         let middle = block::broadcast(value, block::threads() / 2);
+        let first = block::sum_to_first(value);
         let (sum, min, max) = (block::sum(value), block::min(value), block::max(value));
+        let sum = first.unwrap_or(sum);
         out.store(
             index,
             [
@@ -48,7 +50,7 @@ pub fn maps(input: &[[u32; 2]], initial: [u32; 2], out: GlobalSlice<[[u32; 2]; 5
         out.store(
             index,
             [
-                block::reduce(map, compose),
+                block::reduce_to_first(map, compose).unwrap_or(block::reduce(map, compose)),
                 inclusive,
                 total,
                 exclusive,

@@ -40,3 +40,25 @@ pub fn relay(rounds: usize, out: GlobalSlice<usize>) {
 pub fn meet(id: usize, threads: usize) {
     NamedBarrier::new(id, threads).sync();
 }
+
+/// The warpgroups that claim registers need more than they start with, and check an index meanwhile.
+#[kernel(block = 384, min_blocks = 1, arch = "sm_90a")]
+pub fn crowded(factors: &[u32], rounds: usize, mut out: DisjointSlice<[[u32; 14]; 14]>) {
+    if warpgroup::rank() == 0 {
+        // SAFETY: the whole warpgroup is here, with 168 registers a thread.
+        return unsafe { warpgroup::release_registers::<40>() };
+    }
+    // SAFETY: as above.
+    unsafe { warpgroup::claim_registers::<232>() };
+    let mut sums = [[0_u32; 14]; 14];
+    for round in 0..rounds {
+        let mut term = factors[round * round];
+        for row in &mut sums {
+            for sum in row {
+                term = term.rotate_left(1) ^ *sum;
+                *sum = sum.wrapping_add(term);
+            }
+        }
+    }
+    *out.get_mut().unwrap() = sums;
+}

@@ -26,6 +26,7 @@ pub mod plain;
 pub mod pool;
 pub mod printing;
 pub mod registers;
+pub mod shortcuts;
 pub mod spellings;
 pub mod tiles;
 pub mod types;

@@ -114,3 +114,11 @@ pub fn neighbours(mut out: DisjointSlice<u32>) {
     block::sync();
     *out.get_mut().unwrap() = (0..4).map(|k| WORDS.load((first + 4) % 256 + k)).sum();
 }
+
+/// LLVM chooses between the address of a pack and that of `zeros`.
+#[kernel(block = 64)]
+pub fn packs_or_zeros(data: &[u16], n: usize, mut out: DisjointSlice<[[u16; 8]; 4]>) {
+    let (packs, zeros) = (data.cells().view::<[u16; 8]>(), [0; 8]);
+    let places: [_; 4] = core::array::from_fn(|k| thread::rank() + k * n);
+    *out.get_mut().unwrap() = places.map(|i| packs.try_load(i).unwrap_or(zeros));
+}

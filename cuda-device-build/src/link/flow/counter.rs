@@ -6,7 +6,7 @@ use crate::llvm::{Block, Kind, Op, Predicate, Value};
 /// A phi of a loop's header that grows by the same amount in every turn.
 pub(in crate::link) struct Counter<'m> {
     /// The instructions that lead from it to its value in the next turn, the last one first.
-    additions: Vec<Value<'m>>,
+    pub(in crate::link) additions: Vec<Value<'m>>,
     /// What each adds: an integer that is the same in every turn, times a scale.
     pub(in crate::link) steps: Vec<(Value<'m>, i64)>,
 }

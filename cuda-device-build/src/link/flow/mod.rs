@@ -88,6 +88,11 @@ impl<'m> Flow<'m> {
         &self.predecessors[self.positions[&block]]
     }
 
+    /// The last block that every way to `block` passes before it.
+    pub(super) fn dominator(&self, block: Block<'m>) -> Block<'m> {
+        self.blocks[self.dominators[self.positions[&block]]]
+    }
+
     /// Whether every way to `later` passes `earlier`.
     pub(super) fn dominates(&self, earlier: Block<'m>, later: Block<'m>) -> bool {
         let (earlier, mut at) = (self.positions[&earlier], self.positions[&later]);

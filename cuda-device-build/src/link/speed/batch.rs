@@ -6,9 +6,13 @@
 //! When the answer is no, a loop of smaller batches takes over, and last the original. That takes the
 //! turns which are left, and fails where it always did.
 
+use std::ops::Range;
+
+use super::ahead::Ahead;
 use super::replicate::{Body, Values};
 use super::window::{self, Window};
 use super::{is_opaque, panics};
+use crate::link::entry::Buffer;
 use crate::link::flow::{Flow, Loop, Test};
 use crate::link::prepare::formats;
 use crate::llvm::{Block, Builder, Module, Op, Value};
@@ -18,9 +22,12 @@ const MOST_TURNS: usize = 16;
 const MOST_WEIGHT: usize = 320;
 const MOST_BYTES: usize = 128;
 
+/// A loop that only computes gains its upkeep. `ptxas` unrolls a lighter one, and in a heavier that is lost.
+const COMPUTING_WEIGHTS: Range<usize> = 14..48;
+
 /// Every loop has a preheader and one latch, and its values leave it only through phis. Returns whether
 /// any was changed.
-pub(in crate::link) fn loops(module: &Module<'_>) -> bool {
+pub(in crate::link) fn loops<'m>(module: &'m Module<'_>, buffers: &[Buffer<'m>]) -> bool {
     let mut changed = false;
     for function in module.definitions().into_iter().filter(|&it| !formats(it)) {
         let mut flow = Flow::of(function);
@@ -34,7 +41,7 @@ pub(in crate::link) fn loops(module: &Module<'_>) -> bool {
                 .filter(|(it, _)| the_loop.contains(*it))
                 .count()
                 == 1;
-            if is_innermost && latches.len() == 1 && batch(&flow, &the_loop).is_some() {
+            if is_innermost && latches.len() == 1 && batch(&flow, &the_loop, buffers).is_some() {
                 (flow, changed) = (Flow::of(function), true);
             }
         }
@@ -42,29 +49,32 @@ pub(in crate::link) fn loops(module: &Module<'_>) -> bool {
     changed
 }
 
-fn batch<'m>(flow: &Flow<'m>, the_loop: &Loop<'m>) -> Option<()> {
+fn batch<'m>(flow: &Flow<'m>, the_loop: &Loop<'m>, buffers: &[Buffer<'m>]) -> Option<()> {
     let (header, latch) = (the_loop.header, the_loop.latches[0]);
     let &[a, b] = flow.predecessors(header) else {
         return None;
     };
     let before = Some(if a == latch { b } else { a }).filter(|it| it.successors().len() == 1)?;
-    let mut tests = the_loop.tests();
-    tests.retain(|test| window::is_linear(the_loop, test));
-    let most = turns(the_loop, &tests)?;
+    let (tests, others): (Vec<_>, Vec<_>) =
+        (the_loop.tests().into_iter()).partition(|test| window::is_linear(the_loop, test));
+    let checks = others
+        .into_iter()
+        .filter(|it| it.block.successors().into_iter().any(panics));
+    let ahead = Ahead::of(flow, the_loop, checks.collect(), buffers);
+    let most = turns(the_loop, &tests, &ahead)?;
     let always = the_loop
         .blocks
         .iter()
         .filter(|&&it| flow.always_passes(the_loop, it));
-    let mut addresses = Vec::from_iter(
-        always
-            .flat_map(|it| it.instructions())
-            .filter_map(Value::address),
-    );
-    addresses.retain(|&it| window::has_stride(the_loop, it));
+    let accesses = always.flat_map(|it| it.instructions());
+    let mut addresses =
+        Vec::from_iter(accesses.filter_map(|it| Some((it.address()?, it.alignment()))));
+    addresses.retain(|&(it, _)| window::has_stride(the_loop, it));
     let plan = Plan {
         the_loop,
         body: Body::of(flow, the_loop),
         tests,
+        ahead,
         addresses,
     };
 
@@ -76,14 +86,8 @@ fn batch<'m>(flow: &Flow<'m>, the_loop: &Loop<'m>) -> Option<()> {
     );
     let mut open = before.split_off_start(flow.predecessors(before));
     for turns in [most, most / 4].into_iter().filter(|&it| it > 1) {
-        let (head, rest) = (before.new_before(), before.new_before());
-        Builder::at_end(open, latch.end()).jump(head);
-        for phi in header.phis() {
-            let own = Builder::at_end(head, latch.end()).phi(phi.ty());
-            own.add_incoming(values[&phi], open);
-            values.insert(phi, own);
-        }
-        plan.build(head, &values, turns, rest);
+        let rest = before.new_before();
+        values = plan.build(open, &values, turns, rest);
         open = rest;
     }
     Builder::at_end(open, latch.end()).jump(before);
@@ -100,63 +104,76 @@ struct Plan<'a, 'm> {
     body: Body<'a, 'm>,
     /// The tests that are decided for a whole batch.
     tests: Vec<Test<'m>>,
-    /// The addresses that every turn uses, and that move evenly.
-    addresses: Vec<Value<'m>>,
+    ahead: Ahead<'a, 'm>,
+    /// The addresses that every turn uses, and that move evenly, with their alignments.
+    addresses: Vec<(Value<'m>, usize)>,
 }
 
 impl<'m> Plan<'_, 'm> {
-    /// Builds a loop of batches from `head`, whose phis are `start`. It goes to `rest` when none is left.
-    fn build(&self, head: Block<'m>, start: &Values<'m>, turns: usize, rest: Block<'m>) {
+    /// Builds a loop of batches from the unfinished block `open`, where the header's phis are `start`. It
+    /// goes to the empty block `rest` when none is left. Returns what the phis are there.
+    fn build(
+        &self,
+        open: Block<'m>,
+        start: &Values<'m>,
+        turns: usize,
+        rest: Block<'m>,
+    ) -> Values<'m> {
         let (the_loop, line) = (self.the_loop, self.the_loop.latches[0].end());
-        let builder = Builder::at_end(head, line);
-        let window = |turns| Window::new(the_loop, &builder, start, turns);
-        let mut conditions = Vec::from_iter(
-            self.tests
-                .iter()
-                .map(|it| window(covered(the_loop, it, turns)).passes(it)),
-        );
-        // Each address is the last one plus its stride, which is free where that is a constant.
-        let mut strides = Vec::new();
-        for &address in &self.addresses {
-            let (stride, holds) = window(turns).stride(address);
-            strides.push((address, stride));
-            conditions.push(holds);
-        }
-        let all = conditions
-            .into_iter()
-            .reduce(|all, one| builder.binary(Op::And, all, one));
-        let (mut block, mut values) = (rest.new_before(), start.clone());
-        builder.branch(all.expect("there is a test"), block, rest);
-
-        for turn in 0..turns {
-            let decided = self
-                .tests
-                .iter()
-                .filter(|it| turn < covered(the_loop, it, turns));
-            values.extend(decided.map(|it| (it.comparison, builder.module().truth(it.passes))));
-            let next = if turn + 1 == turns {
-                head
-            } else {
-                rest.new_before()
-            };
-            let (end, done) = self.body.copy(values, block, next);
-            (block, values) = (next, self.body.next(&done));
-            if next == head {
-                the_loop
-                    .header
-                    .phis()
+        let (head, phis) = (rest.new_before(), the_loop.header.phis());
+        let [own, left] = [head, rest].map(|block| {
+            let builder = Builder::at_end(block, line);
+            Values::from_iter(phis.iter().map(|&it| (it, builder.phi(it.ty()))))
+        });
+        let leave = |from, values: &Values<'m>, to: &Values<'m>| {
+            (phis.iter()).for_each(|phi| to[phi].add_incoming(values[phi], from));
+        };
+        let enter = |from, values: &Values<'m>| {
+            let builder = Builder::at_end(from, line);
+            let mut window = Window::new(the_loop, &builder, values, turns);
+            for test in &self.tests {
+                window.pass(test, covered(the_loop, test, turns));
+            }
+            let cursors = self.ahead.confine(&mut window);
+            let strides = Vec::from_iter(
+                self.addresses
                     .iter()
-                    .for_each(|phi| start[phi].add_incoming(values[phi], end));
-                end.end().forbid_unrolling();
-            } else {
+                    .map(|&(it, align)| window.stride(it, align)),
+            );
+            builder.branch(window.holds(), head, rest);
+            leave(from, values, &own);
+            leave(from, values, &left);
+            (cursors, strides)
+        };
+        let (first_cursors, strides) = enter(open, start);
+
+        let (builder, mut block) = (Builder::at_end(head, line), rest.new_before());
+        let cursors = Vec::from_iter(first_cursors.iter().map(|it| builder.phi(it.ty())));
+        let (all_pass, known) = self.ahead.build(&builder, &own, cursors.clone(), turns);
+        builder.branch(all_pass, block, rest);
+        leave(head, &own, &left);
+
+        let mut values = own.clone();
+        for (turn, known) in known.into_iter().enumerate() {
+            let decided = (self.tests.iter()).filter(|it| turn < covered(the_loop, it, turns));
+            values.extend(decided.map(|it| (it.comparison, builder.module().truth(it.passes))));
+            values.extend(known);
+            let next = rest.new_before();
+            let done = self.body.copy(values, block, next);
+            (block, values) = (next, self.body.next(&done));
+            if turn + 1 < turns {
+                // Each address is the last one plus its stride, which is free where that is a constant.
                 let builder = Builder::at_end(next, line);
-                values.extend(
-                    strides
-                        .iter()
-                        .map(|&(old, stride)| (old, builder.offset(done[&old], stride))),
-                );
+                let later = |((old, _), &stride)| (old, builder.offset(done[&old], stride));
+                values.extend(self.addresses.iter().copied().zip(&strides).map(later));
             }
         }
+        let (next_cursors, _) = enter(block, &values);
+        for (from, incoming) in [(open, first_cursors), (block, next_cursors)] {
+            (cursors.iter().zip(incoming)).for_each(|(phi, it)| phi.add_incoming(it, from));
+        }
+        block.end().forbid_unrolling();
+        left
     }
 }
 
@@ -168,10 +185,10 @@ fn covered<'m>(the_loop: &Loop<'m>, test: &Test<'m>, turns: usize) -> usize {
 }
 
 /// The turns of the largest batch, if batches would help.
-fn turns<'m>(the_loop: &Loop<'m>, decided: &[Test<'m>]) -> Option<usize> {
+fn turns<'m>(the_loop: &Loop<'m>, decided: &[Test<'m>], ahead: &Ahead<'_, 'm>) -> Option<usize> {
     let (mut weight, mut bytes, mut accesses) = (0, 0, false);
     for instruction in the_loop.instructions() {
-        if is_opaque(instruction) {
+        if is_opaque(instruction) && !is_aside(instruction) {
             return None;
         }
         let moves = instruction
@@ -187,22 +204,25 @@ fn turns<'m>(the_loop: &Loop<'m>, decided: &[Test<'m>]) -> Option<usize> {
     let forks = |block: &Block<'_>| {
         block.successors().len() > 1 && block.successors().iter().all(|&it| the_loop.contains(it))
     };
-    let most = if the_loop.blocks.iter().any(forks) {
+    let most = if !accesses || the_loop.blocks.iter().any(forks) {
         4
     } else {
         MOST_TURNS
     };
     // A test that stays keeps its operands in registers until the batch's loads have started.
-    let weight = if the_loop.tests().len() > decided.len() {
-        2 * weight
-    } else {
-        weight
-    };
+    let has_tests = the_loop.tests().len() > decided.len() + ahead.tests.len();
+    let weight = if has_tests { 2 * weight } else { weight };
     let turns = most
         .min(MOST_WEIGHT / weight)
         .min(MOST_BYTES / bytes.max(1));
-    let helps = accesses && !decided.is_empty() && bytes <= MOST_BYTES / 4;
+    let computes = !has_tests && COMPUTING_WEIGHTS.contains(&weight);
+    let helps = (accesses || computes) && !decided.is_empty() && bytes <= MOST_BYTES / 4;
     (helps && turns > 1).then(|| 1 << turns.ilog2())
+}
+
+/// Whether this calls a function that is seldom needed and has no dealings with other threads, as math does.
+fn is_aside(call: Value<'_>) -> bool {
+    call.has_attribute("cold") && call.has_attribute("nosync") && !call.has_attribute("convergent")
 }
 
 /// About how many of the GPU's instructions this becomes.

@@ -1,7 +1,9 @@
 //! Passes that make plain loops and bounds checks fast. docs/safety.md argues that they are sound.
 
+mod ahead;
 pub(super) mod batch;
 pub(super) mod cache;
+pub(super) mod choices;
 pub(super) mod counters;
 pub(super) mod descriptor;
 mod early;
@@ -10,6 +12,8 @@ pub(super) mod join;
 pub(super) mod maxima;
 pub(super) mod narrow;
 mod replicate;
+pub(super) mod shortcut;
+mod slope;
 mod window;
 
 use crate::llvm::{Block, Op, Value};

@@ -50,14 +50,14 @@ impl<'a, 'm> Body<'a, 'm> {
     /// Builds a turn that starts in the empty block `first` and goes on to `next`. An instruction that
     /// has an entry in `values` is not copied, and every phi of the header has one.
     ///
-    /// Returns the copy of the latch, and what has taken the place of each value.
+    /// Returns what has taken the place of each value.
     pub(super) fn copy(
         &self,
         mut values: Values<'m>,
         first: Block<'m>,
         next: Block<'m>,
-    ) -> (Block<'m>, Values<'m>) {
-        let (header, latch) = (self.the_loop.header, self.the_loop.latches[0]);
+    ) -> Values<'m> {
+        let header = self.the_loop.header;
         let new = |&old: &Block<'m>| {
             (
                 old,
@@ -110,7 +110,7 @@ impl<'a, 'm> Body<'a, 'm> {
                 }
             });
         }
-        (blocks[&latch], values)
+        values
     }
 
     /// What the header's phis are in the turn after one that had these values.

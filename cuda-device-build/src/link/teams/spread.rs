@@ -60,7 +60,9 @@ impl<'a, 'm> Spread<'a, 'm> {
         let mut spread = Self {
             threads,
             places,
-            fixed: read_only.chain(entry::values(function, kernel)).collect(),
+            fixed: read_only
+                .chain(entry::values(function, kernel).into_iter().map(|it| it.0))
+                .collect(),
             live: HashSet::from_iter(reach(ends, |it| flow.predecessors(it).to_vec())),
             bits: HashMap::new(),
             parted: HashMap::new(),

@@ -1,8 +1,9 @@
-use cooperation::roles::{meet, relay};
+use cooperation::roles::{crowded, meet, relay};
 use harness::{Device, Outcome, assert_says, failure, on_both, ptx};
 
 on_both!(
     named_barriers_order_two_warpgroups,
+    a_thread_that_has_claimed_registers_can_panic,
     faults_on_barrier_zero,
     faults_on_more_threads_than_the_block_has,
 );
@@ -12,6 +13,21 @@ fn named_barriers_order_two_warpgroups(device: &Device) -> Outcome {
     relay::launch(device, 1, 5, &mut out)?;
     let expected: Vec<_> = (0..256).map(|thread| 10 + 5 * (thread ^ 127)).collect();
     assert_eq!(out.download()?, expected);
+    Ok(())
+}
+
+fn a_thread_that_has_claimed_registers_can_panic(device: &Device) -> Outcome {
+    let (factors, mut out) = (device.upload(&[1, 0])?, device.zeros(384)?);
+    crowded::launch(device, 1, &factors, 1, &mut out)?;
+    assert_eq!(out.download()?[383][0][..3], [2, 4, 8]);
+    let error = failure(device, crowded::launch(device, 1, &factors, 3, &mut out));
+    assert_says(error, &["index out of bounds", "roles.rs"]);
+    Ok(())
+}
+
+#[test]
+fn a_check_does_not_spill_claimed_registers() -> Outcome {
+    assert_eq!(ptx::assemble(crowded::ptx()?).stack_bytes, 0);
     Ok(())
 }
 

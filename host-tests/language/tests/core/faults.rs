@@ -93,6 +93,7 @@ fn launch_edited(device: &Device, ptx: String) -> Outcome {
         has_mailbox: false,
         cooperative: false,
         settables: &[],
+        shortcut: None,
     };
     let (mut data, mut facts) = (device.zeros::<u64>(2)?, device.zeros::<usize>(3)?);
     let arguments = [

@@ -12,6 +12,7 @@ mod plain;
 mod printing;
 mod reference;
 mod registers;
+mod shortcuts;
 
 use language as kernels;
 

@@ -156,3 +156,9 @@ fn a_wait_on_another_block_ends() -> Outcome {
         Ok(())
     })
 }
+
+#[test]
+fn a_default_for_a_wide_load_stays_in_registers() -> Outcome {
+    assert_eq!(packs_or_zeros::resources()?.local_bytes, 0);
+    Ok(())
+}

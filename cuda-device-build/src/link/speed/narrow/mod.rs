@@ -14,7 +14,10 @@ use crate::link::entry;
 use crate::link::flow::Flow;
 use crate::link::record::Kernel;
 use crate::llvm::{Block, Builder, Module, Op, Predicate, Value};
+pub(super) use range::Range;
 use range::Ranges;
+pub(super) use rewrite::remainders;
+pub(super) use sizes::{indices, registers};
 
 /// A longer kernel spends its time elsewhere, and would take the driver twice as long to load.
 const MOST_INSTRUCTIONS: usize = 1200;
@@ -67,9 +70,20 @@ pub(in crate::link) fn kernel(module: &Module<'_>, kernel: &Kernel) -> bool {
             .copied()
             .filter(|&it| flow.dominates(start, it)),
     );
-    rewrite::remainders(&small);
-    rewrite::blocks(&Ranges::of(&flow, &small, known), &small);
+    remainders(&small);
+    within(&flow, &small, known);
     true
+}
+
+/// Whether the kernel does something with its sizes that is far slower in 64 bits.
+pub(super) fn pays(function: Value<'_>, kernel: &Kernel) -> bool {
+    sizes::of(function, kernel).is_some()
+}
+
+/// Computes in 32 bits all that fits them, given the ranges of some values. `blocks` are in the flow's
+/// order, and have no way in but to the first.
+pub(super) fn within<'m>(flow: &Flow<'m>, blocks: &[Block<'m>], known: HashMap<Value<'m>, Range>) {
+    rewrite::blocks(&Ranges::of(flow, blocks, known), blocks);
 }
 
 /// Copies a whole body. Returns its start, and the copy of each instruction.

@@ -7,9 +7,9 @@ use crate::llvm::{Block, Kind, Op, Predicate, Value};
 
 /// Of an integer that is read as signed.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Range {
-    pub(super) least: i128,
-    pub(super) most: i128,
+pub(in crate::link) struct Range {
+    pub(in crate::link) least: i128,
+    pub(in crate::link) most: i128,
 }
 
 /// A phi that grows goes straight to the next of these, so that the search ends soon.
@@ -190,7 +190,7 @@ impl<'a, 'm> Ranges<'a, 'm> {
     fn on(&self, value: Value<'m>, block: Block<'m>, next: Option<Block<'m>>) -> Range {
         let mut range = self.anywhere(value);
         // A counter may be stepped before its old value is tested.
-        if let (Some(_), Op::Add, &[counter, step]) = (next, value.op(), &value.operands()[..])
+        if let (Op::Add, &[counter, step]) = (value.op(), &value.operands()[..])
             && counter.op() == Op::Phi
         {
             let sum = self

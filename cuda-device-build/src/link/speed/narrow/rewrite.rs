@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::range::{Range, Ranges};
+use super::sizes::is_scaled;
 use crate::llvm::{Block, Builder, Kind, Op, Predicate, Value};
 
 /// How a 32-bit value becomes the 64-bit one, if every number of a range can be had so.
@@ -18,7 +19,7 @@ fn is_long(value: Value<'_>) -> bool {
 }
 
 /// LLVM writes `a % b` as `a - a / b * b` beside a quotient, which hides its range. This undoes that.
-pub(super) fn remainders(blocks: &[Block<'_>]) {
+pub(in crate::link) fn remainders(blocks: &[Block<'_>]) {
     for difference in blocks
         .iter()
         .flat_map(|it| it.instructions())
@@ -44,17 +45,36 @@ pub(super) fn blocks<'m>(ranges: &Ranges<'_, 'm>, blocks: &[Block<'m>]) {
         for old in instructions {
             let builder = Builder::before(old);
             let (short, long) = (builder.module().integer_type(32), old.ty());
+            if is_scaled(old) || old.indexing().is_some() {
+                // An index that has passed its check fits, though it may not elsewhere.
+                let at = usize::from(!is_scaled(old));
+                let index = old.operands()[at];
+                let is_sum = matches!(index.op(), Op::Add | Op::Mul) && !is_scaled(index);
+                if is_long(index)
+                    && is_sum
+                    && extension(ranges.anywhere(index)).is_none()
+                    && ranges.operands(old)[at].within(Range::U32)
+                {
+                    old.set_operand(
+                        at,
+                        builder.cast(Op::ZExt, halves.anew(&builder, index, 2), index.ty()),
+                    );
+                }
+                continue;
+            }
             // A part of a long value would only hide from later passes how the two are related.
             let is_short = |it: &Value<'m>| {
                 let is_source = it.op() == Op::Load || !it.is_instruction();
                 !is_long(*it)
                     || halves.0.contains_key(it)
+                    || old.op() == Op::ICmp && halves.step(*it).is_some()
                     || is_source && extension(ranges.anywhere(*it)).is_some()
             };
             if !matches!(
                 old.op(),
                 Op::Phi | Op::Mul | Op::UDiv | Op::URem | Op::UiToFp
-            ) && !old.operands().iter().all(is_short)
+            ) && old.intrinsic().is_none_or(|it| it != "umin")
+                && !old.operands().iter().all(is_short)
             {
                 continue;
             }
@@ -103,13 +123,30 @@ struct Halves<'m>(HashMap<Value<'m>, Value<'m>>);
 
 impl<'m> Halves<'m> {
     fn low(&self, builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
-        match (self.0.get(&value), &value.operands()[..]) {
+        match (self.0.get(&value), self.step(value)) {
             (Some(&low), _) => low,
             // So a counter stays one, though its last step may not fit.
-            (None, &[a, b]) if value.op() == Op::Add && self.0.contains_key(&a) => {
-                builder.binary(Op::Add, self.0[&a], self.low(builder, b))
-            }
+            (None, Some((low, step))) => builder.binary(Op::Add, low, self.low(builder, step)),
             _ => builder.cast(Op::Trunc, value, builder.module().integer_type(32)),
+        }
+    }
+
+    /// The low half of sums and products, to this depth, from the low halves of their parts.
+    fn anew(&self, builder: &Builder<'m>, value: Value<'m>, depth: u32) -> Value<'m> {
+        match (value.op(), &value.operands()[..]) {
+            (op @ (Op::Add | Op::Mul), &[a, b]) if depth > 0 && !self.0.contains_key(&value) => {
+                let [a, b] = [a, b].map(|it| self.anew(builder, it, depth - 1));
+                builder.binary(op, a, b)
+            }
+            _ => self.low(builder, value),
+        }
+    }
+
+    /// If a value is a sum whose first part has been computed anew, that part and the other.
+    fn step(&self, value: Value<'m>) -> Option<(Value<'m>, Value<'m>)> {
+        match value.operands()[..] {
+            [a, b] if value.op() == Op::Add => Some((*self.0.get(&a)?, b)),
+            _ => None,
         }
     }
 
@@ -163,10 +200,19 @@ impl<'m> Halves<'m> {
             (_, Some(name @ ("umin" | "umax"))) if fit(Range::U32) || fit(Range::I32) => {
                 intrinsic(name)
             }
+            (_, Some("umin")) => builder.cast(
+                Op::Trunc,
+                builder.copy(old),
+                builder.module().integer_type(32),
+            ),
             (_, Some(name @ ("smin" | "smax"))) if fit(Range::I32) => intrinsic(name),
             (_, Some(name @ "usub.sat")) if fit(Range::U32) => intrinsic(name),
             (Op::Select, _) => builder.select(operands[0], low(1), low(2)),
             (Op::Freeze, _) => builder.freeze(low(0)),
+            // Its bytes start with the low half, and LLVM would keep a part of the whole in 64 bits.
+            (Op::Load, _) if !old.is_atomic() && !old.is_volatile() && old.alignment() >= 4 => {
+                builder.load(builder.module().integer_type(32), operands[0])
+            }
             (op @ (Op::ZExt | Op::SExt), _) if operands[0].ty().bits() <= Some(32) => {
                 builder.cast(op, operands[0], builder.module().integer_type(32))
             }

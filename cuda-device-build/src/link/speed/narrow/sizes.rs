@@ -64,23 +64,16 @@ pub(super) fn of<'m>(function: Value<'m>, kernel: &Kernel) -> Option<Vec<Size<'m
         .map(|it| it.len);
     let mut sizes = Vec::from_iter(lengths.map(|len| size(len, MOST_LENGTH, false)));
 
-    let (instructions, values) = (function.instructions(), entry::values(function, kernel));
+    let (instructions, indices) = (function.instructions(), indices(function));
+    let values = Vec::from_iter(entry::values(function, kernel).into_iter().map(|it| it.0));
     let numbers = instructions
         .iter()
-        .filter(|&&it| is_field(it, &values) && is_index(it));
+        .filter(|&&it| is_field(it, &values) && indices.contains(&it));
     sizes.extend(numbers.map(|&it| size(it, MOST_PARAMETER, false)));
 
     sizes.iter().find(|it| is_costly(it.value))?;
 
-    let register = |call: &Value<'m>| {
-        Some((
-            *call,
-            call.intrinsic()?
-                .strip_prefix("nvvm.read.ptx.sreg.")?
-                .to_owned(),
-        ))
-    };
-    let registers = Vec::from_iter(instructions.iter().filter_map(register));
+    let registers = registers(function);
     let reads = |name| registers.iter().any(|(_, it)| it == name);
     // Only a rank reads both of a pair, and whoever asks for one mostly launches on one axis.
     let (flat_grid, flat_block) = (
@@ -125,11 +118,57 @@ fn is_field<'m>(load: Value<'m>, parameters: &[Value<'m>]) -> bool {
     }
 }
 
-/// Whether a number goes into a 64-bit index, limit or divisor. A seed or a mask is seldom small.
-fn is_index(number: Value<'_>) -> bool {
-    reaches(number, |user| {
-        matches!(user.op(), Op::Gep | Op::ICmp | Op::UDiv | Op::URem)
-    })
+/// Each read of a special register, with its name.
+pub(in crate::link) fn registers(function: Value<'_>) -> Vec<(Value<'_>, String)> {
+    let name = |call: Value<'_>| {
+        let name = call.intrinsic()?;
+        Some(name.strip_prefix("nvvm.read.ptx.sreg.")?.to_owned())
+    };
+    let calls = function.instructions().into_iter();
+    calls.filter_map(|it| Some((it, name(it)?))).collect()
+}
+
+/// The integers that go into a 64-bit index, limit or divisor. A seed or a mask is seldom small.
+pub(in crate::link) fn indices<'m>(function: Value<'m>) -> HashSet<Value<'m>> {
+    let mut pending = function.instructions();
+    pending.retain(|it| {
+        matches!(
+            it.op(),
+            Op::Gep | Op::ICmp | Op::UDiv | Op::URem | Op::UiToFp
+        )
+    });
+    // The GPU scales a 32-bit index to a 64-bit offset for free.
+    let unscaled = |user: Value<'m>| match user.indexing() {
+        Some((_, offset, _)) if is_scaled(offset) => vec![offset.operands()[0]],
+        _ => user.operands(),
+    };
+    pending = Vec::from_iter(pending.into_iter().flat_map(unscaled));
+    pending.retain(|it| it.ty().kind() == Kind::Integer(64));
+    let mut found = HashSet::new();
+    while let Some(value) = pending.pop() {
+        let is_word = matches!(value.ty().kind(), Kind::Integer(32 | 64)) && !value.is_constant();
+        if is_word && found.insert(value) && computes(value) {
+            pending.extend(value.operands());
+        }
+    }
+    found
+}
+
+/// Whether a value is another one times a constant, and goes into nothing but addresses.
+pub(super) fn is_scaled(offset: Value<'_>) -> bool {
+    matches!(offset.op(), Op::Shl | Op::Mul)
+        && offset.operands()[1].is_constant()
+        && (offset.users().iter()).all(|it| it.indexing().is_some_and(|(.., size)| size == 1))
+}
+
+/// Whether an instruction's result is about as large as its operands.
+fn computes(instruction: Value<'_>) -> bool {
+    use Op::{Add, Freeze, Mul, Or, Phi, SExt, Select, Shl, Sub, ZExt};
+    let op = instruction.op();
+    matches!(
+        op,
+        Add | Sub | Mul | Shl | Or | ZExt | SExt | Phi | Select | Freeze
+    ) || op == Op::Call && instruction.intrinsic().is_some()
 }
 
 /// Whether a number goes into arithmetic that is so much slower in 64 bits that a second body pays.
@@ -148,12 +187,7 @@ fn reaches<'m>(number: Value<'m>, is_sought: impl Fn(Value<'m>) -> bool) -> bool
             if value.ty().bits() == Some(64) && is_sought(user) {
                 return true;
             }
-            let computes = matches!(
-                user.op(),
-                Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Or | Op::ZExt
-            ) || matches!(user.op(), Op::Phi | Op::Select | Op::Freeze)
-                || user.intrinsic().is_some();
-            if computes && seen.insert(user) {
+            if computes(user) && seen.insert(user) {
                 pending.push(user);
             }
         }
