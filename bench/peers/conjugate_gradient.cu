@@ -13,15 +13,17 @@ struct State {
     unsigned side, len;
 };
 
-// Only the first thread gets the sum.
-__device__ float block_sum(float term, unsigned use) {
-    using Reduce = cub::BlockReduce<float, THREADS>;
-    __shared__ Reduce::TempStorage storage[3];
-    return Reduce(storage[use]).Sum(term);
+__device__ float2 operator+(float2 a, float2 b) { return {a.x + b.x, a.y + b.y}; }
+
+// Only the first thread gets the sum. A kernel has one of each type at most.
+template <class T>
+__device__ T block_sum(T term) {
+    using Reduce = cub::BlockReduce<T, THREADS>;
+    __shared__ typename Reduce::TempStorage storage;
+    return Reduce(storage).Reduce(term, [](T a, T b) { return a + b; });
 }
 
-__device__ void leave(const State &state, Sums sums, float term) {
-    float sum = block_sum(term, sums);
+__device__ void leave(const State &state, Sums sums, float sum) {
     if (threadIdx.x == 0) state.sums[sums * gridDim.x + blockIdx.x] = sum;
 }
 
@@ -32,9 +34,8 @@ __device__ float quotient(const State &state, Sums above, Sums below) {
         a += state.sums[above * gridDim.x + block];
         b += state.sums[below * gridDim.x + block];
     }
-    a = block_sum(a, above);
-    b = block_sum(b, below);
-    if (threadIdx.x == 0) result = b > 0 ? a / b : 0;
+    float2 sums = block_sum(float2{a, b});
+    if (threadIdx.x == 0) result = sums.y > 0 ? sums.x / sums.y : 0;
     __syncthreads();
     return result;
 }
@@ -50,8 +51,9 @@ __global__ void __launch_bounds__(THREADS) apply(State state) {
         r = state.r[at];
         state.q[at] = q = 4 * p - (across + along);
     }
-    leave(state, CURVATURE, p * q);
-    leave(state, BEFORE, r * r);
+    float2 sums = block_sum(float2{p * q, r * r});
+    leave(state, CURVATURE, sums.x);
+    leave(state, BEFORE, sums.y);
 }
 
 __global__ void __launch_bounds__(THREADS) step(State state) {
@@ -63,7 +65,7 @@ __global__ void __launch_bounds__(THREADS) step(State state) {
         state.x[at] = x;
         state.r[at] = r;
     }
-    leave(state, AFTER, r * r);
+    leave(state, AFTER, block_sum(r * r));
 }
 
 __global__ void __launch_bounds__(THREADS) redirect(State state) {

@@ -47,13 +47,8 @@ impl<'a> State<'a> {
     }
 }
 
-/// Leaves the block's sum of `term`.
-#[inline(always)]
-fn leave(sums: GlobalSlice<f32>, term: f32) {
-    let sum = block::sum(term);
-    if thread::rank() == 0 {
-        sums.store(block::idx().x, sum);
-    }
+fn add_pairs(a: [f32; 2], b: [f32; 2]) -> [f32; 2] {
+    [a[0] + b[0], a[1] + b[1]]
 }
 
 /// The quotient of two dot products, or zero once the solver has converged.
@@ -61,10 +56,9 @@ fn leave(sums: GlobalSlice<f32>, term: f32) {
 fn quotient(above: GlobalSlice<f32>, below: GlobalSlice<f32>) -> f32 {
     let mut terms = [0.0; 2];
     for block in (thread::rank()..above.len()).step_by(THREADS) {
-        terms[0] += above.load(block);
-        terms[1] += below.load(block);
+        terms = add_pairs(terms, [above.load(block), below.load(block)]);
     }
-    let (above, below) = (block::sum(terms[0]), block::sum(terms[1]));
+    let [above, below] = block::reduce(terms, add_pairs);
     if below > 0.0 { above / below } else { 0.0 }
 }
 
@@ -74,7 +68,7 @@ fn apply(state: GlobalSlice<f32>, side: u32) {
         vectors: [_, r, p, q],
         sums: [curvature, before, _],
     } = State::new(state, side);
-    let (at, mut terms) = (thread::global_idx().x, (0.0, 0.0));
+    let (at, mut terms) = (thread::global_idx().x, [0.0; 2]);
     if at < p.len() {
         let (col, side) = ((at as u32 % side) as usize, side as usize);
         let near = |at: usize| p.try_load(at).unwrap_or(0.0);
@@ -84,10 +78,12 @@ fn apply(state: GlobalSlice<f32>, side: u32) {
         let (p, r) = (p.load(at), r.load(at));
         let image = 4.0 * p - (across + along);
         q.store(at, image);
-        terms = (p * image, r * r);
+        terms = [p * image, r * r];
     }
-    leave(curvature, terms.0);
-    leave(before, terms.1);
+    if let Some(sums) = block::reduce_to_first(terms, add_pairs) {
+        curvature.store(block::idx().x, sums[0]);
+        before.store(block::idx().x, sums[1]);
+    }
 }
 
 #[kernel(block = THREADS, fma)]
@@ -103,7 +99,9 @@ fn step(state: GlobalSlice<f32>, side: u32) {
         x.store(at, solution);
         r.store(at, residual);
     }
-    leave(after, residual * residual);
+    if let Some(sum) = block::sum_to_first(residual * residual) {
+        after.store(block::idx().x, sum);
+    }
 }
 
 #[kernel(block = THREADS, fma)]

@@ -31,9 +31,9 @@ pub use interval::{Interval, Operation, Relation};
 pub use intrinsic::{Intrinsic, Needs};
 pub use kernel::{Entry, KERNEL_SECTION, Kernel, Kind, Parameter, Settings, place_in_pool};
 pub use mailbox::{MAILBOX_SYMBOL, Mailbox};
-pub use module::{Array, Module, PanicSite, SETTABLE_SECTION, Settable};
+pub use module::{Array, Module, PanicSite, SETTABLE_SECTION, Settable, Shortcut};
 pub use residency::{registers_per_thread, resident_blocks};
-pub use shortcut::{Input, Shortcut, Step};
+pub use shortcut::{Input, Step};
 pub use storage::{
     Declaration, LOAD_BARRIER_BYTES, MAX_ALIGN, MAX_STATIC_BYTES, PROXY_SECTION, STORAGE_SECTION,
     Tagged,

@@ -1,6 +1,8 @@
 //! A kernel as the link step built it.
 
-use crate::{Parameter, Settings, Shortcut};
+use alloc::vec::Vec;
+
+use crate::{Input, Interval, Parameter, Relation, Settings, Step};
 
 /// The PTX of one instantiation of a kernel, and what it was built from.
 #[derive(Clone, Copy, Debug)]
@@ -78,4 +80,30 @@ pub struct PanicSite {
     pub line: u32,
     /// The message, with `{}` in place of each run-time value.
     pub message: &'static str,
+}
+
+/// A build without the checks that its premises decide, which computes in 32 bits what they show to fit.
+#[derive(Clone, Copy, Debug)]
+pub struct Shortcut {
+    /// What [`Step::Input`] refers to.
+    pub inputs: &'static [Input],
+    /// Each step refers only to earlier ones.
+    pub steps: &'static [Step],
+    /// How each value of one step must compare with each of another.
+    pub premises: &'static [(u16, Relation, u16)],
+    /// The build. Its parameters and its memory are those of the first.
+    pub module: Module,
+}
+
+impl Shortcut {
+    /// Whether every premise holds, given the value of each of its inputs.
+    pub fn admits(&self, inputs: &[i64]) -> bool {
+        let mut found = Vec::<Interval>::with_capacity(self.steps.len());
+        for step in self.steps {
+            let input = |index: usize| Interval::point(inputs[index]);
+            found.push(step.interval(input, |at| found[usize::from(at)]));
+        }
+        (self.premises.iter())
+            .all(|&(a, relation, b)| found[usize::from(a)].always(relation, found[usize::from(b)]))
+    }
 }

@@ -1,24 +1,9 @@
-//! A second build of a kernel, and what a launch must satisfy to run it.
+//! What a launch must satisfy to run a kernel's second build.
 //!
 //! The link step writes the kernel's index arithmetic out as a list of [`Step`]s. The host runs them on
 //! the launch's arguments, and gets the [`Interval`] of each index over all threads.
 
-use alloc::vec::Vec;
-
-use crate::{Interval, Module, Operation, Relation};
-
-/// A build without the checks that its premises decide, which computes in 32 bits what they show to fit.
-#[derive(Clone, Copy, Debug)]
-pub struct Shortcut {
-    /// What [`Step::Input`] refers to.
-    pub inputs: &'static [Input],
-    /// Each step refers only to earlier ones.
-    pub steps: &'static [Step],
-    /// How each value of one step must compare with each of another.
-    pub premises: &'static [(u16, Relation, u16)],
-    /// The build. Its parameters and its memory are those of the first.
-    pub module: Module,
-}
+use crate::{Interval, Operation, Relation};
 
 /// A number that the host knows at a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,18 +70,5 @@ impl Step {
             }
             Self::Turns(passing, step) => earlier(passing).turns(earlier(step)),
         }
-    }
-}
-
-impl Shortcut {
-    /// Whether every premise holds, given the value of each of its inputs.
-    pub fn admits(&self, inputs: &[i64]) -> bool {
-        let mut found = Vec::<Interval>::with_capacity(self.steps.len());
-        for step in self.steps {
-            let input = |index: usize| Interval::point(inputs[index]);
-            found.push(step.interval(input, |at| found[usize::from(at)]));
-        }
-        (self.premises.iter())
-            .all(|&(a, relation, b)| found[usize::from(a)].always(relation, found[usize::from(b)]))
     }
 }

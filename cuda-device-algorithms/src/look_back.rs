@@ -20,11 +20,10 @@ use cuda_device::warp::LANES;
 
 use crate::board::{Board, Posts, words_of};
 use crate::element::{Index, after, fold_lanes};
-use crate::tile::WARPS;
 
 const DIGIT_BITS: u32 = LANES.ilog2();
-/// The digits of a block's rank, which is below 2^31.
-const LEVELS: usize = 7;
+/// The digits of a block's rank, which is below 2^31. A block needs a warp for each, and one more.
+pub(crate) const LEVELS: usize = 7;
 /// A post that has a cache line to itself does not queue behind the polls of others.
 const LINE_WORDS: usize = 16;
 /// The rows that a walk reads at once, since each read waits for a trip to the L2 cache.
@@ -59,7 +58,6 @@ pub(crate) fn publish<A: Pod>(posts: Posts, mut total: A, operator: impl Fn(A, A
 /// The total of the earlier blocks. All threads call this, once in a kernel. It includes a barrier.
 #[inline(always)]
 pub(crate) fn look_back<A: Pod>(posts: Posts, operator: impl Fn(A, A) -> A + Copy) -> Option<A> {
-    const { assert!(LEVELS < WARPS) }
     let totals = shared!(level_totals: SharedArray<A, LEVELS, 16>);
     let level = warp::rank();
     if level < LEVELS && digit(level as u32) > 0 {

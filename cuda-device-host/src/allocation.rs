@@ -6,7 +6,8 @@ use std::sync::{Arc, PoisonError, RwLockReadGuard};
 use crate::device::Backend;
 use crate::error::refuse;
 use crate::gpu::{Access, Block, Lane, Place, Use};
-use crate::recycling::Heir;
+use crate::memory::Memory;
+use crate::recycling::{Bequest, Heir};
 use crate::simulated::HostBytes;
 use crate::{Device, Error, ErrorKind};
 
@@ -31,48 +32,6 @@ pub(crate) struct Allocation {
     heir: Option<(Heir, u64)>,
 }
 
-/// What a recycled allocation leaves. It holds no handle, which would keep its device alive.
-pub(crate) struct Bequest {
-    address: usize,
-    bytes: usize,
-    memory: Memory,
-    turns: u64,
-}
-
-enum Memory {
-    Gpu(Arc<Block>),
-    /// `charged` is what the bytes take of the device's memory.
-    Simulator {
-        _bytes: Option<HostBytes>,
-        charged: usize,
-    },
-}
-
-impl Memory {
-    const NONE: Self = Self::Simulator {
-        _bytes: None,
-        charged: 0,
-    };
-
-    fn free(self, device: &Device) {
-        // Simulated work ends before its borrows do, so its memory can go at once.
-        match (self, device.backend()) {
-            (Self::Gpu(block), _) => block.release(),
-            (Self::Simulator { charged, .. }, Backend::Simulator(simulated)) => {
-                simulated.refund(charged)
-            }
-            _ => unreachable!("memory has its device's backend"),
-        }
-    }
-}
-
-/// Frees what recycled buffers have left.
-pub(crate) fn free_estate(device: &Device) {
-    for bequest in device.estate().take_all() {
-        bequest.memory.free(device);
-    }
-}
-
 impl Allocation {
     /// Makes room for `len` elements. On the simulator they are zero, and on a GPU they are anything.
     pub(crate) fn new<T>(device: &Device, place: Place, len: usize) -> Result<Arc<Self>, Error> {
@@ -91,7 +50,7 @@ impl Allocation {
             0 => (align, unowned(device, 0)),
             _ if device.estate().is_empty() => reserve(device, place, bytes, align, lane)?,
             _ => reserve(device, place, bytes, align, lane).or_else(|_| {
-                free_estate(device);
+                device.free_estate();
                 reserve(device, place, bytes, align, lane)
             })?,
         };
@@ -114,7 +73,7 @@ impl Allocation {
                 (kept, it.turns)
             }
             short => {
-                short.into_iter().for_each(|it| it.memory.free(device));
+                short.into_iter().for_each(|it| device.free(it.memory));
                 // A slowly growing length does not allocate each time.
                 (Self::new::<T>(device, Place::Device, len + len / 32)?, 0)
             }
@@ -297,7 +256,7 @@ impl Drop for Allocation {
             Memory::Simulator { .. } => true,
         };
         let Some((heir, earlier)) = self.heir.filter(|_| is_alone) else {
-            return memory.free(&self.device);
+            return self.device.free(memory);
         };
         let bequest = Bequest {
             address: self.address,
@@ -306,7 +265,7 @@ impl Drop for Allocation {
             turns: earlier + 1,
         };
         if let Some(oldest) = self.device.estate().leave(heir, bequest) {
-            oldest.memory.free(&self.device);
+            self.device.free(oldest.memory);
         }
     }
 }

@@ -6,9 +6,9 @@ use std::{env, fmt};
 
 use cuda_device_sim::{Profile, Simulator};
 
-use crate::allocation::{self, Bequest};
 use crate::error::refuse;
 use crate::gpu::{Api, Driver, Gpu};
+use crate::memory::Memory;
 use crate::properties::Properties;
 use crate::recycling::Estate;
 use crate::simulated::Simulated;
@@ -26,7 +26,7 @@ pub struct Device(Arc<Shared>);
 
 struct Shared {
     /// It is dropped first, so that the backend frees it.
-    estate: Estate<Bequest>,
+    estate: Estate,
     backend: Backend,
     replays: RwLock<()>,
 }
@@ -113,8 +113,26 @@ impl Device {
         &self.0.backend
     }
 
-    pub(crate) fn estate(&self) -> &Estate<Bequest> {
+    pub(crate) fn estate(&self) -> &Estate {
         &self.0.estate
+    }
+
+    /// Frees what recycled buffers have left.
+    pub(crate) fn free_estate(&self) {
+        for bequest in self.estate().take_all() {
+            self.free(bequest.memory);
+        }
+    }
+
+    pub(crate) fn free(&self, memory: Memory) {
+        // Simulated work ends before its borrows do, so its memory can go at once.
+        match (memory, self.backend()) {
+            (Memory::Gpu(block), _) => block.release(),
+            (Memory::Simulator { charged, .. }, Backend::Simulator(simulated)) => {
+                simulated.refund(charged)
+            }
+            _ => unreachable!("memory has its device's backend"),
+        }
     }
 
     /// A replay uses buffers without a borrow, so it takes this lock alone, and every other use of a
@@ -161,7 +179,7 @@ impl Device {
     ///
     /// If a kernel has faulted on the GPU.
     pub fn free_bytes(&self) -> Result<usize, Error> {
-        allocation::free_estate(self);
+        self.free_estate();
         match self.backend() {
             Backend::Gpu(gpu) => gpu.free_bytes(),
             Backend::Simulator(simulated) => Ok(simulated.free_bytes()),

@@ -29,6 +29,7 @@ mod foreign;
 mod gpu;
 mod graph;
 mod launch;
+mod memory;
 mod occupancy;
 mod properties;
 #[cfg(feature = "python")]

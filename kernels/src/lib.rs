@@ -14,7 +14,7 @@ pub mod sum;
 pub mod transpose;
 
 #[cfg(not(target_os = "cuda"))]
-mod choice;
+pub mod choice;
 mod former;
 mod parts;
 mod schedule;

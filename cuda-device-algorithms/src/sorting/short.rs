@@ -153,7 +153,7 @@ pub(super) fn sort_short<K: Key, V: Pod, const PAIRS: bool>(
         let entries = sort_entries::<K, PAIRS>(entries, group as usize);
 
         // The exclusive or keeps both the stores and the loads out of each other's banks.
-        let cell = |place: u32| (place ^ place / LANES as u32) as usize % LONGEST;
+        let cell = |place: u32| (place ^ (place / LANES as u32)) as usize % LONGEST;
         let mut sorted = [[0; 5]; ITEMS];
         for word in if PAIRS { 0..1 } else { used::<K, false>() } {
             warp::sync();

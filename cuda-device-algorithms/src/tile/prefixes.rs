@@ -12,7 +12,9 @@ use cuda_device::warp::LANES;
 use super::{Marks, Slot, Tile, WARPS};
 use crate::board::Posts;
 use crate::element::{Tagged, after, fold_lanes};
-use crate::look_back::{look_back, publish};
+use crate::look_back::{LEVELS, look_back, publish};
+
+const _: () = assert!(LEVELS < WARPS);
 
 /// Some neighbouring items: the values since the last head among them, and a count that is 0 if they have no
 /// head. A head is an item at which the operator starts over.

@@ -53,6 +53,7 @@ fn every_public_name_of_the_host_has_a_stand_in() {
         "Loan",
         "Span",
         "open_through",
+        "taken_shortcut",
     ];
     let missing = Vec::from_iter(
         real.difference(&stand_ins)

@@ -126,7 +126,7 @@ pub fn guarded_by_a_loop(index: usize, step: u32, out: GlobalSlice<u32>) {
 
 #[kernel(block = 1)]
 pub fn counted_loop(turns: usize, out: GlobalSlice<f32>) {
-    out.store(0, (0..turns).fold(1.0, |x, _| 1.0 + 1.0 / x));
+    out.store(0, (0..turns).fold(1.0, |x, _| 1.0 + 0.5 * x));
 }
 
 #[kernel(block = 1)]

@@ -3,8 +3,6 @@
 //! A block takes 128 queries at a time, 64 for each of two warpgroups, and walks through the keys in steps
 //! of 128. The scores never leave registers. Each row keeps its largest score and its total weight so far,
 //! and what has been summed is scaled down whenever that largest score grows.
-//!
-//! It has run on the simulator and through the assembler, but not yet on a GPU.
 
 mod kernel;
 #[cfg(not(target_os = "cuda"))]

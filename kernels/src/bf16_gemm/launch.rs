@@ -15,7 +15,7 @@ const RUN: usize = 8;
 /// TMA's positions are `i32`, and the last tile hangs over the edge.
 pub(crate) const MAX_SIDE: usize = (1 << 31) - 256;
 
-static TILINGS: [Tiling; 26] = [
+pub(crate) static TILINGS: [Tiling; 26] = [
     Tiling::new(128, 256, 1.0, 1.0),
     Tiling::new(128, 224, 1.0, 1.0),
     Tiling::new(128, 192, 1.0, 1.0),

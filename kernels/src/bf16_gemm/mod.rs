@@ -8,7 +8,7 @@
 
 mod kernel;
 #[cfg(not(target_os = "cuda"))]
-mod launch;
+pub(crate) mod launch;
 mod pitch;
 mod thin;
 

@@ -12,7 +12,7 @@ use crate::parts;
 use crate::schedule::Schedule;
 use crate::sgemm::Sizes;
 
-static TILINGS: [Tiling; 20] = [
+pub(crate) static TILINGS: [Tiling; 20] = [
     Tiling::new(128, 256, 1.0, 1.0),
     Tiling::new(128, 256, 1.0, 1.0),
     Tiling::new(128, 128, 1.0, 1.0),

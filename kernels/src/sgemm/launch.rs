@@ -6,7 +6,7 @@ use super::{Sizes, sgemm_tiles};
 use crate::choice::{self, Tiling};
 use crate::{parts, tiling};
 
-static TILINGS: [Tiling; 17] = [
+pub(crate) static TILINGS: [Tiling; 17] = [
     Tiling::new(128, 256, 1.0, 1.0),
     Tiling::new(128, 128, 1.0, 1.0),
     Tiling::new(128, 128, 1.0, 1.0),

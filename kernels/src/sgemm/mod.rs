@@ -6,7 +6,7 @@
 //! operands are read from shared memory during this step's.
 
 #[cfg(not(target_os = "cuda"))]
-mod launch;
+pub(crate) mod launch;
 mod narrow;
 
 use core::array;

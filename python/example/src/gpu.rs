@@ -94,7 +94,7 @@ impl Team {
         }
     }
 
-    /// The sums of `terms(i)` over the packs of the team's row of `len`. The whole block must call it.
+    /// The sums of `terms(i)` over the packs of the team's row of `len`. The whole team must call it.
     fn sums<F: Float + Number, const K: usize>(
         self,
         len: usize,
@@ -108,11 +108,16 @@ impl Team {
         });
         let shares = cuda_device::shared!(SharedArray<[F; K], { THREADS / 32 }>);
         let (share, warps) = (own.map(warp::sum), self.size / 32);
-        block::sync();
+        if warps == 1 {
+            return share;
+        }
+        // With a barrier each, one team loads while another stores.
+        let team = block::NamedBarrier::new(1 + self.index % (THREADS / 64), self.size);
+        team.sync();
         if warp::lane() == 0 {
             shares.store(warp::rank(), share);
         }
-        block::sync();
+        team.sync();
         let mut share = [F::zeroed(); K];
         if warp::lane() < warps {
             share = shares.load((warp::rank() & !(warps - 1)) + warp::lane());
@@ -191,6 +196,9 @@ pub fn backward<T: Real, const N: usize>(
     rest(partial.len()).for_each(|i| partial.store(i, Zeroable::zeroed()));
     for first in (0..rows).step_by(teams) {
         let row = team.row(first + team.index, end);
+        // The team's next row starts towards the cache, from which its loads return sooner.
+        let ahead = row.start + teams * team.packs + BATCH * team.member;
+        if eps < 1e-4 { [dy, x].into_iter().for_each(|it| it.prefetch(ahead)); }
         let [dy, x] = [dy, x].map(|it| it.slice_aligned(row.clone()));
         let dx = dx.slice_aligned(row);
         let load = |i| [dy, x, weight].map(|it| it.load(i).map(T::widen));

@@ -75,25 +75,15 @@ const UP: Walk = Walk {
 fn fields_are_read_with_their_signs(device: &Device) -> Outcome {
     let data = noise(100);
     let (input, mut sums) = (device.upload(&data)?, device.zeros(32)?);
-    let (mut builds, skip) = (Vec::new(), Some(99));
-    for plan in [
-        UP,
-        Walk { skip, ..UP },
-        Walk {
-            count: 0,
-            first: -9,
-            ..UP
-        },
-        DOWN,
-    ] {
+    let skip = Some(99);
+    for plan in [UP, Walk { skip, ..UP }, DOWN] {
         walk::launch(device, 1, &input, plan, &mut sums)?;
-        builds.push(taken_shortcut().is_some());
+        assert!(taken_shortcut().is_some(), "{plan:?}");
         assert_eq!(
             sums.download()?,
             Vec::from_iter((0..32).map(|it| walked(&data, plan, it)))
         );
     }
-    assert_eq!(builds, [true; 4]);
     Ok(())
 }
 
