@@ -28,7 +28,7 @@ const OTHERS: [[usize; 3]; 8] = [
 ];
 
 /// For `f32`: squares, odd sides, thin results, short sums and long ones.
-pub(crate) const FLOATS: [[usize; 3]; 24] = [
+const FLOATS: [[usize; 3]; 24] = [
     [256, 256, 256],
     [768, 768, 768],
     [1000, 1000, 1000],
@@ -55,7 +55,7 @@ pub(crate) const FLOATS: [[usize; 3]; 24] = [
     [500, 500, 20_000],
 ];
 /// The rows and columns of matrices to transpose. None fits in the cache.
-pub(crate) const TRANSPOSES: [[usize; 2]; 12] = [
+const TRANSPOSES: [[usize; 2]; 12] = [
     [8191, 8193],
     [16_385, 16_385],
     [10_001, 5003],
@@ -70,7 +70,7 @@ pub(crate) const TRANSPOSES: [[usize; 2]; 12] = [
     [2, 33_554_433],
 ];
 
-pub(crate) fn shapes() -> impl Iterator<Item = Sizes> {
+fn shapes() -> impl Iterator<Item = Sizes> {
     let layers = LAYERS
         .into_iter()
         .flat_map(|[n, k]| TOKENS.map(|m| [m, n, k]));

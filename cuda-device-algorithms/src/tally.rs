@@ -89,7 +89,11 @@ pub(crate) fn counting_blocks<const PIECE: usize>(queue: &impl Queue, len: usize
 /// Visits this thread's share of `input`, in no order and in any grid of blocks of 1,024. It runs `prepare` while the
 /// first items are on their way.
 #[inline(always)]
-pub fn for_each_item<T: Pod, const PIECE: usize>(input: &[T], prepare: impl Fn(), mut visit: impl FnMut(T)) {
+pub fn for_each_item<T: Pod, const PIECE: usize>(
+    input: &[T],
+    prepare: impl Fn(),
+    mut visit: impl FnMut(T),
+) {
     let (head, pieces, tail) = input.cells().align_to::<[T; PIECE]>();
     let load = |first: usize| -> [[T; PIECE]; LOADS] {
         array::from_fn(|k| {
@@ -212,7 +216,9 @@ impl Tally {
     pub(crate) fn total(self, bin: usize) -> u32 {
         // Neighbouring bins start at different counters, and so in different banks.
         let copies = 0..self.copies as usize;
-        copies.map(|copy| self.counter(bin, bin + copy).load()).sum()
+        copies
+            .map(|copy| self.counter(bin, bin + copy).load())
+            .sum()
     }
 
     /// Counts one in `bin`. All that are past the end share one more bin, which costs less than a branch.

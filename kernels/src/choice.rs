@@ -1,28 +1,70 @@
 //! Choosing the tiles of a product, and into how many parts to cut its sums.
+//!
+//! A simple model gives the time of each choice. Its constants are in nanoseconds, on an H100.
 
-pub(crate) struct Tiling {
-    pub(crate) rows: usize,
-    pub(crate) cols: usize,
-    step: f32,
-    tile: f32,
+/// What the launch that adds the parts costs at least, and the bytes of parts that it adds in a nanosecond.
+const ADDING: f32 = 2000.0;
+const ADDING_RATE: f32 = 2000.0;
+/// The bytes that memory gives in a nanosecond.
+const MEMORY_RATE: f32 = 2800.0;
+/// So many tasks a multiprocessor are enough to keep it busy.
+const MOST_WAVES: usize = 8;
+
+/// One instance of a kernel.
+pub(crate) struct Tiling<L> {
+    /// The rows and the columns of a tile.
+    pub(crate) tile: [usize; 2],
+    /// The time of a step of the sum on a busy multiprocessor, that of a step of a block that is alone
+    /// there, and what each tile takes besides.
+    pub(crate) times: [f32; 3],
+    pub(crate) launch: L,
 }
 
-impl Tiling {
-    pub(crate) const fn new(rows: usize, cols: usize, step: f32, tile: f32) -> Self {
-        Self { rows, cols, step, tile }
+/// A product, as the model sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct Product {
+    /// The rows and the columns of the result.
+    pub(crate) result: [usize; 2],
+    /// The steps of each sum. A step takes 128 bytes of each row of the left operand.
+    pub(crate) steps: usize,
+    pub(crate) multiprocessors: usize,
+}
+
+impl Product {
+    /// The tiling that should finish first, and the parts of each sum.
+    pub(crate) fn quickest<'a, L>(
+        self,
+        tilings: impl IntoIterator<Item = &'a Tiling<L>>,
+    ) -> (&'a Tiling<L>, usize) {
+        let mut best = None;
+        for tiling in tilings {
+            let ([m, n], [rows, cols]) = (self.result, tiling.tile);
+            let tiles = m.div_ceil(rows).saturating_mul(n.div_ceil(cols)).max(1);
+            let mut tried = 0;
+            for waves in 0..=MOST_WAVES {
+                let parts = (waves * self.multiprocessors / tiles)
+                    .min(self.steps / 2)
+                    .max(1);
+                if parts > core::mem::replace(&mut tried, parts) {
+                    let time = self.time(tiling.times, tiles, parts);
+                    if best.is_none_or(|(least, _)| time < least) {
+                        best = Some((time, (tiling, parts)));
+                    }
+                }
+            }
+        }
+        best.expect("there are tilings").1
     }
-}
 
-pub(crate) fn quickest(tilings: &[Tiling], [m, n, steps]: [usize; 3], most: usize) -> (&Tiling, usize) {
-    let _ = (m, n, steps, most, tilings[0].step, tilings[0].tile);
-    use core::sync::atomic::Ordering::Relaxed;
-    let t = &tilings[FORCED[0].load(Relaxed)];
-    FORCED[2].store(m.div_ceil(t.rows) * n.div_ceil(t.cols), Relaxed);
-    FORCED[3].store(t.rows, Relaxed);
-    FORCED[4].store(t.cols, Relaxed);
-    (t, FORCED[1].load(Relaxed).max(1))
-}
-pub static FORCED: [core::sync::atomic::AtomicUsize; 5] = [const { core::sync::atomic::AtomicUsize::new(0) }; 5];
-pub fn probe(kind: &str, sizes: [usize; 3]) {
-    quickest(match kind { "f32" => &crate::sgemm::launch::TILINGS, "bf16" => &crate::bf16_gemm::launch::TILINGS, _ => &crate::fp8_gemm::launch::TILINGS }, sizes, 132);
+    fn time(self, [busy, alone, tile]: [f32; 3], tiles: usize, parts: usize) -> f32 {
+        let [m, n] = self.result.map(|it| it as f32);
+        let waves = (tiles * parts).div_ceil(self.multiprocessors) as f32;
+        let computing = self.steps.div_ceil(parts) as f32 * alone.max(waves * busy);
+        let reading = (m + n) * 128.0 * self.steps as f32 / MEMORY_RATE;
+        let adding = match parts {
+            1 => 0.0,
+            _ => ADDING + 4.0 * m * n * parts as f32 / ADDING_RATE,
+        };
+        waves * tile + computing.max(reading) + adding
+    }
 }

@@ -14,7 +14,7 @@ pub mod sum;
 pub mod transpose;
 
 #[cfg(not(target_os = "cuda"))]
-pub mod choice;
+mod choice;
 mod former;
 mod parts;
 mod schedule;

@@ -117,7 +117,9 @@ impl Schedule {
             // A thread has two rows, so it works each out once.
             let row = at[0] as u32 + row as u32;
             let start = (task.part * self.rows + row) as usize * across;
-            let end = pairs.len().min(if row < self.rows { start + across } else { 0 });
+            let end = pairs
+                .len()
+                .min(if row < self.rows { start + across } else { 0 });
             let line = pairs.slice_aligned(end.min(start + at[1] as usize / 2)..end);
             line.try_store(col / 2, pair);
         });

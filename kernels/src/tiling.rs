@@ -1,8 +1,6 @@
 //! Cutting a matrix into one tile a block, with ragged edges.
 
-use core::array;
-
-use cuda_device::cells::{Global, ReadOnly};
+use cuda_device::cells::Global;
 use cuda_device::matrix::Matrix;
 use cuda_device::prelude::*;
 
@@ -19,15 +17,6 @@ pub(crate) fn tile_origin(cols: usize, (tile_rows, tile_cols): (usize, usize)) -
         (index / across) as usize * tile_rows,
         (index % across) as usize * tile_cols,
     )
-}
-
-/// Four elements of a row, with zero for those outside.
-pub(crate) fn load_masked<const ALIGN: usize>(
-    matrix: Matrix<ReadOnly, f32, ALIGN>,
-    row: usize,
-    col: usize,
-) -> [f32; 4] {
-    array::from_fn(|j| matrix.try_load(row, col + j).unwrap_or(0.0))
 }
 
 /// Stores those of four elements of a row that lie inside.

@@ -67,7 +67,9 @@ fn add_digits<T: Copy, D: Digits<T>>(tally: Tally, order: D, element: T) {
 #[inline(always)]
 pub fn count_digits_in_block(keys: &[u32]) -> u32 {
     let tally = Tally::new(4 * RADIX);
-    tally.count_share::<u32, 4>(keys, block::sync, |tally, key| add_digits(tally, Natural, key));
+    tally.count_share::<u32, 4>(keys, block::sync, |tally, key| {
+        add_digits(tally, Natural, key)
+    });
     block::sync();
     tally.total(thread::rank())
 }

@@ -29,28 +29,14 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
     #[inline(always)]
     #[track_caller]
     pub fn product<T: Input<Sum = S>>(a: impl Left<G, T>, b: impl View<Element = T>) -> Self {
-        Self::product_while(a, b, || ())
-    }
-
-    /// As [`product`](Self::product), and meanwhile runs `work`.
-    #[inline(always)]
-    #[track_caller]
-    pub fn product_while<T: Input<Sum = S>>(
-        a: impl Left<G, T>,
-        b: impl View<Element = T>,
-        work: impl FnOnce(),
-    ) -> Self {
         let mut sums = Self::ZERO;
         let own = sums.bits.values_mut();
         if Self::IS_WARP {
             multiply::<G, N, _, _>(own, &a, &b);
-            work();
         } else {
             wgmma::pin_unset(own);
-            // SAFETY: the sums are this function's own, so `work` cannot reach them. It returns to the wait,
-            // or traps.
+            // SAFETY: the wait follows at once.
             let group = unsafe { start::<G, N, _, _>(own, &a, &b, false) };
-            work();
             wait::<0>();
             wgmma::finish(own, group);
         }

@@ -95,20 +95,6 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
         self.map_at(|row, col, sum| if keep(row, col) { sum } else { fill })
     }
 
-    /// `fill` in the place of each sum past the column `last(row)`, which may lie outside. It needs fewer
-    /// registers than a [`mask`](Self::mask) that does the same.
-    #[inline(always)]
-    pub fn mask_after(self, fill: S, mut last: impl FnMut(usize) -> i32) -> Self {
-        let reach = [0, 2].map(|index| {
-            let (row, col) = Self::position(index);
-            last(row).saturating_sub(col as i32)
-        });
-        Self::from_indices(|index| {
-            let is_kept = (index / 4 * 8 + index % 2) as i32 <= reach[index / 2 % 2];
-            if is_kept { self.get(index) } else { fill }
-        })
-    }
-
     /// `join(sum, other)` for the two at each position.
     #[inline(always)]
     pub fn zip<U: Sum>(self, other: Sums<G, N, U>, mut join: impl FnMut(S, U) -> S) -> Self {

@@ -285,7 +285,7 @@ pub fn hidden_stores(
             |it| (it, it.transposed()),
             work,
         );
-        let sums = sums.mask_after(-1.0, |row| row as i32 - 3);
+        let sums = sums.mask(-1.0, |row, col| col + 3 <= row);
         sums.for_each_pair(|row, col, pair| out.store(32 * row + col / 2, pair));
     });
 }

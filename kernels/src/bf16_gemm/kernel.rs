@@ -5,22 +5,30 @@ use cuda_device::shared::DynamicSharedStages;
 use cuda_device::tile::{self, Fragment, Outbox, Sums, View, Warpgroup};
 use cuda_device::tma::{TmaSource, TmaTarget};
 
-use super::{Schedule, Slab, Stages};
+use super::{Schedule, Slab, Stages, Strip};
 
-/// What a warp stores of the result at a time.
-pub type Strip = SharedTile<bf16, 16, 32, Swizzle<2, 3, 3>>;
-
-/// Computes `c = a * transpose(b)` in tiles of `BM` by `BN`. `WARPS` is `BM / 16`, and `stages` has one
-/// element. If the schedule splits the sums, they go to `parts` instead.
+/// Computes `c = a * transpose(b)` in tiles of `BM` by `BN`. A block has `WARPS = BM / 16` consumers and
+/// loads `B` rows of `b`, and a cluster has `READERS` consumers. Split sums go to `parts`, and not to `c`.
 #[kernel(
     block = 128 + 32 * WARPS,
     min_blocks = 1,
     arch = "sm_90a",
     early_start,
     cluster = BN / B,
-    instances(<128, 256, 4, 8, 256, 8>, <128, 224, 4, 8, 224, 8>, <128, 192, 5, 8, 192, 8>, <128, 160, 5, 8, 160, 8>, <128, 128, 6, 8, 128, 8>, <128, 96, 7, 8, 96, 8>, <128, 64, 8, 8, 64, 8>, <192, 192, 4, 12, 192, 12>, <64, 128, 8, 4, 128, 4>, <64, 96, 10, 4, 96, 4>, <64, 64, 12, 4, 64, 4>, <64, 32, 16, 4, 32, 4>, <128, 256, 4, 8, 128, 16>, <128, 192, 5, 8, 96, 16>, <128, 128, 6, 8, 64, 16>, <64, 128, 8, 4, 64, 8>, <64, 96, 10, 4, 48, 8>, <64, 64, 12, 4, 32, 8>),
+    instances(
+        <128, 256, 4, 8, 128, 16>, <128, 256, 4, 8, 256, 8>, <128, 224, 4, 8, 224, 8>,
+        <128, 192, 5, 8, 192, 8>, <128, 160, 5, 8, 160, 8>, <128, 128, 6, 8, 128, 8>,
+        <128, 64, 8, 8, 64, 8>, <64, 128, 8, 4, 128, 4>, <64, 64, 12, 4, 64, 4>,
+    ),
 )]
-pub fn bf16_tiles<const BM: usize, const BN: usize, const STAGES: usize, const WARPS: usize, const B: usize, const READERS: usize>(
+pub fn bf16_tiles<
+    const BM: usize,
+    const BN: usize,
+    const STAGES: usize,
+    const WARPS: usize,
+    const B: usize,
+    const READERS: usize,
+>(
     a: TmaSource<Slab<BM>>,
     b: TmaSource<Slab<B>>,
     c: TmaTarget<Strip>,
@@ -28,7 +36,8 @@ pub fn bf16_tiles<const BM: usize, const BN: usize, const STAGES: usize, const W
     stages: DynamicSharedStages<Stages<BM, BN, STAGES>>,
     schedule: Schedule,
 ) {
-    multiply::<_, _, _, WARPS, READERS, _, _, _, _>(a, b, c, Some(parts), stages.stage(0), schedule);
+    let (parts, stages) = (Some(parts), stages.stage(0));
+    multiply::<_, _, _, WARPS, READERS, _, _, _, _>(a, b, c, parts, stages, schedule);
 }
 
 /// The body, for loads of `A` and of `B` rows, and stores of `C` columns.
@@ -53,7 +62,7 @@ pub(super) fn multiply<
 ) {
     grid::launch_dependents();
     let (mut sender, mut receiver) = tile::ring!(stages, STAGES, READERS).paired().split();
-    let outbox = cuda_device::shared!(Outbox<SharedTile<bf16, 16, C, Swizzle<BITS, 3, 3>>, WARPS>);
+    let outbox = shared!(Outbox<SharedTile<bf16, 16, C, Swizzle<BITS, 3, 3>>, WARPS>);
     // The blocks of a pair need the same slab of `b`, so each loads a share for both.
     let share = BN / B / cluster::blocks();
     let producer = || {

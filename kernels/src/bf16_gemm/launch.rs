@@ -5,8 +5,8 @@ use cuda_device::host::{Buffer, BufferSlice, BufferSliceMut, Error, Input, Outpu
 use cuda_device::tma::TmaDescriptor;
 
 use super::pitch::{THREADS, copy_rows};
-use super::{Schedule, bf16_thin, bf16_tiles};
-use crate::choice::{self, Tiling};
+use super::{Schedule, Slab, bf16_thin, bf16_tiles};
+use crate::choice::{Product, Tiling};
 use crate::parts;
 use crate::sgemm::Sizes;
 
@@ -15,34 +15,81 @@ const RUN: usize = 8;
 /// TMA's positions are `i32`, and the last tile hangs over the edge.
 pub(crate) const MAX_SIDE: usize = (1 << 31) - 256;
 
-pub(crate) static TILINGS: [Tiling; 26] = [
-    Tiling::new(128, 256, 1.0, 1.0),
-    Tiling::new(128, 224, 1.0, 1.0),
-    Tiling::new(128, 192, 1.0, 1.0),
-    Tiling::new(128, 160, 1.0, 1.0),
-    Tiling::new(128, 128, 1.0, 1.0),
-    Tiling::new(128, 96, 1.0, 1.0),
-    Tiling::new(128, 64, 1.0, 1.0),
-    Tiling::new(192, 192, 1.0, 1.0),
-    Tiling::new(64, 128, 1.0, 1.0),
-    Tiling::new(64, 96, 1.0, 1.0),
-    Tiling::new(64, 64, 1.0, 1.0),
-    Tiling::new(64, 32, 1.0, 1.0),
-    Tiling::new(128, 256, 1.0, 1.0),
-    Tiling::new(128, 192, 1.0, 1.0),
-    Tiling::new(128, 128, 1.0, 1.0),
-    Tiling::new(64, 128, 1.0, 1.0),
-    Tiling::new(64, 96, 1.0, 1.0),
-    Tiling::new(64, 64, 1.0, 1.0),
-    Tiling::new(8, 64, 1.0, 1.0),
-    Tiling::new(16, 64, 1.0, 1.0),
-    Tiling::new(16, 64, 1.0, 1.0),
-    Tiling::new(32, 64, 1.0, 1.0),
-    Tiling::new(64, 64, 1.0, 1.0),
-    Tiling::new(64, 64, 1.0, 1.0),
-    Tiling::new(128, 64, 1.0, 1.0),
-    Tiling::new(128, 256, 1.0, 1.0),
+/// Takes `a`, `b` and `c`, whose rows are padded to whole runs, their sizes, and the parts of each sum.
+type Launch = fn(
+    &dyn Queue,
+    [BufferSlice<'_, bf16>; 2],
+    BufferSliceMut<'_, bf16>,
+    Sizes,
+    usize,
+) -> Result<(), Error>;
+
+// A descriptor's type has the tile's size, so each launch makes its own.
+macro_rules! tiles {
+    ($rows:literal by $cols:literal, $stages:literal stages, cluster $pair:literal, $times:expr) => {
+        Tiling {
+            tile: [$rows, $cols],
+            times: $times,
+            launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
+                let (width, most) = (n.next_multiple_of(RUN), queue.device().multiprocessors());
+                let schedule = Schedule::new([m, width, k], ($pair * $rows, $cols)).split(count);
+                let (a, b) = (operand(a, [m, k])?, operand(b, [n, k])?);
+                parts::add_after(&queue, schedule.parts as usize, c, |c, parts| {
+                    let blocks = $pair * schedule.clusters(most / $pair);
+                    let mut c = TmaDescriptor::new(c, [m, width])?;
+                    bf16_tiles::launch::<
+                        $rows,
+                        $cols,
+                        $stages,
+                        { $rows / 16 },
+                        { $cols / $pair },
+                        { $pair * $rows / 16 },
+                    >(&queue, blocks, &a, &b, &mut c, parts, 1, schedule)
+                })
+            },
+        }
+    };
+}
+
+macro_rules! thin {
+    ($rows:literal rows, $stages:literal stages, $times:expr) => {
+        Tiling {
+            tile: [$rows, 64],
+            times: $times,
+            launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
+                let transposed = [n.next_multiple_of(RUN), m, k.div_ceil(2)];
+                let schedule = Schedule::new(transposed, (64, $rows)).split(count);
+                let (a, b) = (operand(a, [m, k])?, operand(b, [n, k])?);
+                parts::add_after(&queue, schedule.parts as usize, c, |c, parts| {
+                    let launch = bf16_thin::launch::<$rows, $stages>;
+                    launch(&queue, schedule.waves(1), &a, &b, c, parts, 1, schedule)
+                })
+            },
+        }
+    };
+}
+
+static TILINGS: [Tiling<Launch>; 12] = [
+    tiles!(128 by 256, 4 stages, cluster 2, [640.0, 700.0, 1500.0]),
+    tiles!(128 by 256, 4 stages, cluster 1, [650.0, 650.0, 1200.0]),
+    tiles!(128 by 224, 4 stages, cluster 1, [590.0, 590.0, 1100.0]),
+    tiles!(128 by 192, 5 stages, cluster 1, [515.0, 515.0, 1000.0]),
+    tiles!(128 by 160, 5 stages, cluster 1, [450.0, 450.0, 900.0]),
+    tiles!(128 by 128, 6 stages, cluster 1, [380.0, 380.0, 800.0]),
+    tiles!(128 by 64, 8 stages, cluster 1, [260.0, 260.0, 600.0]),
+    tiles!(64 by 128, 8 stages, cluster 1, [255.0, 255.0, 600.0]),
+    tiles!(64 by 64, 12 stages, cluster 1, [165.0, 165.0, 500.0]),
+    thin!(16 rows, 5 stages, [110.0, 120.0, 300.0]),
+    thin!(32 rows, 4 stages, [130.0, 140.0, 400.0]),
+    thin!(64 rows, 3 stages, [175.0, 190.0, 700.0]),
 ];
+
+fn operand<const ROWS: usize>(
+    matrix: BufferSlice<'_, bf16>,
+    [rows, cols]: [usize; 2],
+) -> Result<TmaDescriptor<Slab<ROWS>, BufferSlice<'_, bf16>>, Error> {
+    TmaDescriptor::strided(matrix, [rows, cols], [cols.next_multiple_of(RUN), 1])
+}
 
 /// Sets `c` to `a` times the transpose of `b`, on a GPU of compute capability 9.0.
 ///
@@ -122,66 +169,13 @@ fn multiply(
     a: BufferSlice<'_, bf16>,
     b: BufferSlice<'_, bf16>,
     c: BufferSliceMut<'_, bf16>,
-    Sizes { m, n, k }: Sizes,
+    sizes: Sizes,
 ) -> Result<(), Error> {
-    let (most, width) = (a.device().multiprocessors(), n.next_multiple_of(RUN));
-    let (tiling, count) = choice::quickest(&TILINGS, [m, width, k.div_ceil(64)], most);
-    let strides = [k.next_multiple_of(RUN), 1];
-    // A descriptor's type has the tile's size, so each launch makes its own.
-    macro_rules! tiles {
-        ($($size:literal),*) => {{
-            let pair = tiling.cols / [$($size),*][4];
-            let schedule = Schedule::new([m, width, k], (pair * tiling.rows, tiling.cols)).split(count);
-            let a = TmaDescriptor::strided(a, [m, k], strides)?;
-            let b = TmaDescriptor::strided(b, [n, k], strides)?;
-            parts::add_after(queue, schedule.parts as usize, c, |c, parts| {
-                let (blocks, mut c) = (pair * schedule.clusters(most / pair), TmaDescriptor::new(c, [m, width])?);
-                bf16_tiles::launch::<$($size),*>(queue, blocks, &a, &b, &mut c, parts, 1, schedule)
-            })
-        }};
-    }
-    macro_rules! thin {
-        ($($size:literal),*) => {{
-            let schedule = Schedule::new([width, m, k.div_ceil(2)], (64, tiling.rows)).split(count);
-            let a = TmaDescriptor::strided(a, [m, k], strides)?;
-            let b = TmaDescriptor::strided(b, [n, k], strides)?;
-            parts::add_after(queue, schedule.parts as usize, c, |c, parts| {
-                bf16_thin::launch::<$($size),*>(queue, schedule.waves(1), &a, &b, c, parts, 1, schedule)
-            })
-        }};
-    }
-    match TILINGS.iter().position(|it| core::ptr::eq(it, tiling)).unwrap() {
-        0 => tiles!(128, 256, 4, 8, 256, 8),
-        1 => tiles!(128, 224, 4, 8, 224, 8),
-        2 => tiles!(128, 192, 5, 8, 192, 8),
-        3 => tiles!(128, 160, 5, 8, 160, 8),
-        4 => tiles!(128, 128, 6, 8, 128, 8),
-        5 => tiles!(128, 96, 7, 8, 96, 8),
-        6 => tiles!(128, 64, 8, 8, 64, 8),
-        7 => tiles!(192, 192, 4, 12, 192, 12),
-        8 => tiles!(64, 128, 8, 4, 128, 4),
-        9 => tiles!(64, 96, 10, 4, 96, 4),
-        10 => tiles!(64, 64, 12, 4, 64, 4),
-        11 => tiles!(64, 32, 16, 4, 32, 4),
-        12 => tiles!(128, 256, 4, 8, 128, 16),
-        13 => tiles!(128, 192, 5, 8, 96, 16),
-        14 => tiles!(128, 128, 6, 8, 64, 16),
-        15 => tiles!(64, 128, 8, 4, 64, 8),
-        16 => tiles!(64, 96, 10, 4, 48, 8),
-        17 => tiles!(64, 64, 12, 4, 32, 8),
-        18 => thin!(8, 5),
-        19 => thin!(16, 5),
-        20 => thin!(16, 10),
-        21 => thin!(32, 4),
-        22 => thin!(64, 3),
-        23 => thin!(64, 6),
-        24 => thin!(128, 4),
-        _ => {
-            let schedule = Schedule::new([m, width, k], (256, tiling.cols));
-            let a = TmaDescriptor::strided(a, [m, k], strides)?;
-            let b = TmaDescriptor::strided(b, [n, k], strides)?;
-            let launch = super::bf16_gemm_tiles::launch::<128, 256, 4, 4>;
-            launch(queue, 2 * schedule.clusters(most / 2), &a, &b, &mut TmaDescriptor::new(c, [m, width])?, 1, schedule)
-        }
-    }
+    let product = Product {
+        result: [sizes.m, sizes.n],
+        steps: sizes.k.div_ceil(64),
+        multiprocessors: queue.device().multiprocessors(),
+    };
+    let (tiling, count) = product.quickest(&TILINGS);
+    (tiling.launch)(queue, [a, b], c, sizes, count)
 }

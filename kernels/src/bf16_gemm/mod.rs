@@ -8,7 +8,7 @@
 
 mod kernel;
 #[cfg(not(target_os = "cuda"))]
-pub(crate) mod launch;
+mod launch;
 mod pitch;
 mod thin;
 
@@ -16,8 +16,8 @@ use cuda_device::prelude::*;
 use cuda_device::shared::{DynamicSharedStages, SharedPair, SharedStages};
 use cuda_device::tma::{TmaSource, TmaTarget};
 use cuda_device::warpgroup;
+pub use kernel::bf16_tiles;
 use kernel::multiply;
-pub use kernel::{Strip, bf16_tiles};
 #[host]
 pub(crate) use launch::MAX_SIDE;
 #[host]
@@ -28,6 +28,9 @@ pub use crate::schedule::Schedule;
 
 /// Rows of an operand, or of the result, in the layout that TMA and the tensor cores share.
 pub type Slab<const ROWS: usize> = SharedTile<bf16, ROWS, 64, Swizzle<3, 3, 3>>;
+
+/// What a warp stores of the result at a time.
+pub type Strip = SharedTile<bf16, 16, 32, Swizzle<2, 3, 3>>;
 
 /// The stages, each with a slab of `a` and one of `b`.
 pub type Stages<const BM: usize, const BN: usize, const STAGES: usize> =
@@ -40,8 +43,7 @@ pub type Stages<const BM: usize, const BN: usize, const STAGES: usize> =
     cluster = READERS / (BM / 64),
     min_blocks = 1,
     arch = "sm_90a",
-    early_start,
-    instances(<128, 256, 4, 4>),
+    instances(<128, 256, 4, 4>, <128, 256, 4, 2>, <128, 128, 6, 2>, <128, 192, 4, 2>, <64, 64, 4, 1>),
 )]
 pub fn bf16_gemm_tiles<
     const BM: usize,

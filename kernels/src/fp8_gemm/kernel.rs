@@ -25,7 +25,10 @@ pub(super) fn scale(all: &[f32], index: u32) -> f32 {
     arch = "sm_90a",
     early_start,
     cluster = BN / B,
-    instances(<128, 256, 128, 4, 8, 0, 256, 8>, <128, 256, 128, 4, 8, 1, 256, 8>, <128, 128, 128, 6, 8, 0, 128, 8>, <128, 128, 128, 6, 8, 1, 128, 8>, <128, 128, 128, 6, 8, 2, 128, 8>, <128, 128, 128, 6, 8, 3, 128, 8>, <192, 128, 128, 5, 12, 0, 128, 12>, <192, 128, 128, 5, 12, 1, 128, 12>, <128, 64, 64, 8, 8, 0, 64, 8>, <64, 128, 128, 8, 4, 2, 128, 4>, <64, 64, 64, 12, 4, 0, 64, 4>, <64, 64, 64, 12, 4, 2, 64, 4>, <128, 256, 128, 4, 8, 0, 128, 16>, <128, 256, 128, 4, 8, 1, 128, 16>, <128, 128, 128, 6, 8, 1, 64, 16>, <128, 128, 128, 6, 8, 2, 64, 16>),
+    instances(
+        <128, 256, 128, 4, 8, 128, 16>, <128, 256, 128, 4, 8, 256, 8>, <128, 128, 128, 6, 8, 128, 8>,
+        <128, 64, 64, 8, 8, 64, 8>, <64, 64, 64, 12, 4, 64, 4>,
+    ),
 )]
 #[expect(clippy::too_many_arguments, reason = "each is one buffer or size")]
 pub fn fp8_tiles<
@@ -34,7 +37,6 @@ pub fn fp8_tiles<
     const N: usize,
     const STAGES: usize,
     const WARPS: usize,
-    const MODE: usize,
     const B: usize,
     const READERS: usize,
 >(
@@ -49,7 +51,9 @@ pub fn fp8_tiles<
 ) {
     grid::launch_dependents();
     assert!(!a_scales.is_empty() && !b_scales.is_empty());
-    let (mut sender, mut receiver) = tile::ring!(stages.stage(0), STAGES, READERS).paired().split();
+    let (mut sender, mut receiver) = tile::ring!(stages.stage(0), STAGES, READERS)
+        .paired()
+        .split();
     let outbox = shared!(Outbox<Strip, WARPS>);
     let producer = || {
         for task in schedule.tasks::<BM, BN>() {
@@ -68,47 +72,28 @@ pub fn fp8_tiles<
     };
     tile::roles(producer, |group| {
         c.prefetch();
-        let groups = WARPS / 4;
-        let [mine, theirs] = [group, group + 1].map(|it| block::NamedBarrier::new(1 + it % groups, 256));
-        let turn = || if MODE & 1 != 0 { mine.sync() };
-        let pass = || if MODE & 1 != 0 { theirs.arrive() };
-        if group == groups - 1 { pass() }
         for task in schedule.tasks::<BM, BN>() {
             let top = task.row + 64 * group as i32;
             let scales = |step: u32| {
                 let at = |row: usize| row as u32 * schedule.steps + step;
                 let of_b = scale(b_scales, at(task.col as usize / 128 + warp::lane() % 2));
-                (Rows::from_fn(|row| scale(a_scales, at(top as usize + row))), of_b)
+                (
+                    Rows::from_fn(|row| scale(a_scales, at(top as usize + row))),
+                    of_b,
+                )
             };
             let (mut sums, mut next) = ([Sums::<Warpgroup, N>::ZERO; 2], scales(task.first));
-            let mut from = task.first;
-            if MODE & 2 != 0 {
-                let (mut odd, mut by) = (Sums::<Warpgroup, N>::ZERO, Rows::splat(0.0));
-                let mut one = |step: u32, before: Sums<Warpgroup, N>| {
-                    let (of_a, of_b) = core::mem::replace(&mut next, scales(step + 1));
-                    let of_b = warp::shuffle(of_b, 0);
-                    let slabs = receiver.receive();
-                    turn();
-                    let new = Sums::product_while(slabs.first().part::<64, 128>(64 * group, 0), slabs.second().part::<N, 128>(0, 0).transposed(), || { pass(); sums[0].add_scaled(before, by) });
-                    by = of_a.map(|of_a| of_a * of_b);
-                    new
-                };
-                while from + 1 < task.first + task.steps {
-                    let even = one(from, odd);
-                    odd = one(from + 1, even);
-                    from += 2;
-                }
-                sums[0].add_scaled(odd, by);
-            }
-            for step in from..task.first + task.steps {
+            for step in task.first..task.first + task.steps {
                 // The scales come a step ahead, so that nothing waits for them.
                 let (of_a, of_b) = core::mem::replace(&mut next, scales(step + 1));
                 let of_b = [0, 1].map(|half| warp::shuffle(of_b, half));
                 let slabs = receiver.receive();
                 let product = |half| {
                     let cols = slabs.second().part::<N, 128>(N * half, 0);
-                    turn();
-                    Sums::product_while(slabs.first().part::<64, 128>(64 * group, 0), cols.transposed(), pass)
+                    Sums::product(
+                        slabs.first().part::<64, 128>(64 * group, 0),
+                        cols.transposed(),
+                    )
                 };
                 if BN > N {
                     sums[1].add_scaled(product(1), of_a.map(|of_a| of_a * of_b[1]));
@@ -117,14 +102,13 @@ pub fn fp8_tiles<
                 drop(slabs);
                 sums[0].add_scaled(last, of_a.map(|of_a| of_a * of_b[0]));
             }
-            for half in 0..BN / N {
+            for (half, sums) in sums[..BN / N].iter().enumerate() {
                 let at = [top, task.col + (N * half) as i32];
                 match schedule.is_split() {
-                    true => schedule.store_part(task, at, &sums[half], parts),
-                    false => sums[half].round().send(c, at, outbox),
+                    true => schedule.store_part(task, at, sums, parts),
+                    false => sums.round().send(c, at, outbox),
                 }
             }
         }
-        if group == 0 { turn() }
     });
 }

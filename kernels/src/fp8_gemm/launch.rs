@@ -1,38 +1,80 @@
 //! The host's side.
 
 use cuda_device::bf16;
-use cuda_device::host::{BufferSlice, Error, Output, Queue};
+use cuda_device::host::{BufferSlice, BufferSliceMut, Error, Output, Queue};
 use cuda_device::mma::e4m3;
 use cuda_device::tma::TmaDescriptor;
 
 use super::{fp8_thin, fp8_tiles};
-use crate::bf16_gemm::MAX_SIDE;
-use crate::choice::{self, Tiling};
+use crate::bf16_gemm::{MAX_SIDE, Strip};
+use crate::choice::{Product, Tiling};
 use crate::parts;
 use crate::schedule::Schedule;
 use crate::sgemm::Sizes;
 
-pub(crate) static TILINGS: [Tiling; 20] = [
-    Tiling::new(128, 256, 1.0, 1.0),
-    Tiling::new(128, 256, 1.0, 1.0),
-    Tiling::new(128, 128, 1.0, 1.0),
-    Tiling::new(128, 128, 1.0, 1.0),
-    Tiling::new(128, 128, 1.0, 1.0),
-    Tiling::new(128, 128, 1.0, 1.0),
-    Tiling::new(192, 128, 1.0, 1.0),
-    Tiling::new(192, 128, 1.0, 1.0),
-    Tiling::new(128, 64, 1.0, 1.0),
-    Tiling::new(64, 128, 1.0, 1.0),
-    Tiling::new(64, 64, 1.0, 1.0),
-    Tiling::new(64, 64, 1.0, 1.0),
-    Tiling::new(128, 256, 1.0, 1.0),
-    Tiling::new(128, 256, 1.0, 1.0),
-    Tiling::new(128, 128, 1.0, 1.0),
-    Tiling::new(128, 128, 1.0, 1.0),
-    Tiling::new(8, 64, 1.0, 1.0),
-    Tiling::new(16, 64, 1.0, 1.0),
-    Tiling::new(32, 64, 1.0, 1.0),
-    Tiling::new(64, 64, 1.0, 1.0),
+/// Takes `a`, `b` and `c`, their sizes, and the parts of each sum.
+type Launch =
+    fn(&dyn Queue, [Scaled<'_>; 2], BufferSliceMut<'_, bf16>, Sizes, usize) -> Result<(), Error>;
+
+// A descriptor's type has the tile's size, so each launch makes its own.
+macro_rules! tiles {
+    ($rows:literal by $cols:literal, $stages:literal stages, cluster $pair:literal, $times:expr) => {
+        Tiling {
+            tile: [$rows, $cols],
+            times: $times,
+            launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
+                let (of_a, of_b, most) = (a.scales, b.scales, queue.device().multiprocessors());
+                let schedule = Schedule::new([m, n, k / 2], ($pair * $rows, $cols)).split(count);
+                let a = TmaDescriptor::new(a.values, [m, k])?;
+                let b = TmaDescriptor::new(b.values, [n, k])?;
+                parts::add_after(&queue, schedule.parts as usize, c, |c, parts| {
+                    let blocks = $pair * schedule.clusters(most / $pair);
+                    let mut c = TmaDescriptor::new(c, [m, n])?;
+                    fp8_tiles::launch::<
+                        $rows,
+                        $cols,
+                        { if $cols < 128 { $cols } else { 128 } },
+                        $stages,
+                        { $rows / 16 },
+                        { $cols / $pair },
+                        { $pair * $rows / 16 },
+                    >(
+                        &queue, blocks, &a, of_a, &b, of_b, &mut c, parts, 1, schedule,
+                    )
+                })
+            },
+        }
+    };
+}
+
+macro_rules! thin {
+    ($rows:literal rows, $stages:literal stages, $times:expr) => {
+        Tiling {
+            tile: [$rows, 64],
+            times: $times,
+            launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
+                let (of_a, of_b) = (a.scales, b.scales);
+                let schedule = Schedule::new([n, m, k / 2], (64, $rows)).split(count);
+                let a = TmaDescriptor::new(a.values, [m, k])?;
+                let b = TmaDescriptor::new(b.values, [n, k])?;
+                parts::add_after(&queue, schedule.parts as usize, c, |c, parts| {
+                    let (launch, blocks) = (fp8_thin::launch::<$rows, $stages>, schedule.waves(1));
+                    launch(&queue, blocks, &a, of_a, &b, of_b, c, parts, 1, schedule)
+                })
+            },
+        }
+    };
+}
+
+static TILINGS: [Tiling<Launch>; 8] = [
+    tiles!(128 by 256, 4 stages, cluster 2, [720.0, 790.0, 2000.0]),
+    tiles!(128 by 256, 4 stages, cluster 1, [735.0, 735.0, 1700.0]),
+    tiles!(128 by 128, 6 stages, cluster 1, [420.0, 420.0, 1000.0]),
+    tiles!(128 by 64, 8 stages, cluster 1, [290.0, 290.0, 700.0]),
+    tiles!(64 by 64, 12 stages, cluster 1, [260.0, 260.0, 600.0]),
+    thin!(16 rows, 10 stages, [130.0, 200.0, 300.0]),
+    thin!(32 rows, 8 stages, [160.0, 230.0, 400.0]),
+    thin!(64 rows, 6 stages, [220.0, 320.0, 700.0]),
 ];
 
 /// A row-major matrix of FP8, in which each block stands for its values times a scale of its own.
@@ -52,7 +94,7 @@ pub struct Scaled<'a> {
 /// # Errors
 ///
 /// If a row of a matrix does not start on a multiple of 16 bytes, so `k` is a multiple of 16 and `n` of 8.
-/// Or if the launch is refused.
+/// Or if a launch is refused, or there is no room for the parts of a split sum.
 ///
 /// # Panics
 ///
@@ -84,55 +126,13 @@ pub fn fp8_gemm(
     if c.is_empty() || k == 0 {
         return c.zero(queue);
     }
-    let most = queue.device().multiprocessors();
-    let (tiling, count) = choice::quickest(&TILINGS, [m, n, steps], most);
-    let (of_a, of_b) = (a.scales, b.scales);
-    // A descriptor's type has the tile's size, so each launch makes its own.
-    macro_rules! tiles {
-        ($($size:literal),*) => {{
-            let pair = tiling.cols / [$($size),*][6];
-            let schedule = Schedule::new([m, n, 64 * steps], (pair * tiling.rows, tiling.cols)).split(count);
-            let a = TmaDescriptor::new(a.values, [m, k])?;
-            let b = TmaDescriptor::new(b.values, [n, k])?;
-            parts::add_after(queue, schedule.parts as usize, c, |c, parts| {
-                let (blocks, mut c) = (pair * schedule.clusters(most / pair), TmaDescriptor::new(c, [m, n])?);
-                let launch = fp8_tiles::launch::<$($size),*>;
-                launch(queue, blocks, &a, of_a, &b, of_b, &mut c, parts, 1, schedule)
-            })
-        }};
-    }
-    macro_rules! thin {
-        ($($size:literal),*) => {{
-            let schedule = Schedule::new([n, m, 64 * steps], (64, tiling.rows)).split(count);
-            let a = TmaDescriptor::new(a.values, [m, k])?;
-            let b = TmaDescriptor::new(b.values, [n, k])?;
-            parts::add_after(queue, schedule.parts as usize, c, |c, parts| {
-                let launch = fp8_thin::launch::<$($size),*>;
-                launch(queue, schedule.waves(1), &a, of_a, &b, of_b, c, parts, 1, schedule)
-            })
-        }};
-    }
-    match TILINGS.iter().position(|it| core::ptr::eq(it, tiling)).unwrap() {
-        0 => tiles!(128, 256, 128, 4, 8, 0, 256, 8),
-        1 => tiles!(128, 256, 128, 4, 8, 1, 256, 8),
-        2 => tiles!(128, 128, 128, 6, 8, 0, 128, 8),
-        3 => tiles!(128, 128, 128, 6, 8, 1, 128, 8),
-        4 => tiles!(128, 128, 128, 6, 8, 2, 128, 8),
-        5 => tiles!(128, 128, 128, 6, 8, 3, 128, 8),
-        6 => tiles!(192, 128, 128, 5, 12, 0, 128, 12),
-        7 => tiles!(192, 128, 128, 5, 12, 1, 128, 12),
-        8 => tiles!(128, 64, 64, 8, 8, 0, 64, 8),
-        9 => tiles!(64, 128, 128, 8, 4, 2, 128, 4),
-        10 => tiles!(64, 64, 64, 12, 4, 0, 64, 4),
-        11 => tiles!(64, 64, 64, 12, 4, 2, 64, 4),
-        12 => tiles!(128, 256, 128, 4, 8, 0, 128, 16),
-        13 => tiles!(128, 256, 128, 4, 8, 1, 128, 16),
-        14 => tiles!(128, 128, 128, 6, 8, 1, 64, 16),
-        15 => tiles!(128, 128, 128, 6, 8, 2, 64, 16),
-        16 => thin!(8, 10),
-        17 => thin!(16, 10),
-        18 => thin!(32, 8),
-        19 => thin!(64, 6),
-        _ => unreachable!(),
-    }
+    // The thin kernel would take any `c`, but what is refused must not depend on the choice of tiles.
+    TmaDescriptor::<Strip, _>::new(c.slice_mut(..), [m, n])?;
+    let product = Product {
+        result: [m, n],
+        steps,
+        multiprocessors: queue.device().multiprocessors(),
+    };
+    let (tiling, count) = product.quickest(&TILINGS);
+    (tiling.launch)(queue, [a, b], c, sizes, count)
 }

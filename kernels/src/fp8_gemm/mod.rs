@@ -6,7 +6,7 @@
 
 mod kernel;
 #[cfg(not(target_os = "cuda"))]
-pub(crate) mod launch;
+mod launch;
 mod thin;
 
 pub use kernel::{Slab, fp8_tiles};

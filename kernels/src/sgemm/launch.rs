@@ -1,29 +1,65 @@
 //! The host's side.
 
-use cuda_device::host::{BufferSliceMut, Error, Input, Output, Queue};
+use cuda_device::host::{BufferSlice, BufferSliceMut, Error, Input, Output, Queue};
 
+use super::narrow::{BLOCK_ROWS, sgemm_narrow};
 use super::{Sizes, sgemm_tiles};
-use crate::choice::{self, Tiling};
+use crate::choice::{Product, Tiling};
 use crate::{parts, tiling};
 
-pub(crate) static TILINGS: [Tiling; 17] = [
-    Tiling::new(128, 256, 1.0, 1.0),
-    Tiling::new(128, 128, 1.0, 1.0),
-    Tiling::new(128, 128, 1.0, 1.0),
-    Tiling::new(64, 128, 1.0, 1.0),
-    Tiling::new(64, 128, 1.0, 1.0),
-    Tiling::new(64, 64, 1.0, 1.0),
-    Tiling::new(32, 128, 1.0, 1.0),
-    Tiling::new(32, 64, 1.0, 1.0),
-    Tiling::new(128, 32, 1.0, 1.0),
-    Tiling::new(128, 16, 1.0, 1.0),
-    Tiling::new(32, 32, 1.0, 1.0),
-    Tiling::new(16, 128, 1.0, 1.0),
-    Tiling::new(8, 128, 1.0, 1.0),
-    Tiling::new(64, 64, 1.0, 1.0),
-    Tiling::new(128, 8, 1.0, 1.0),
-    Tiling::new(16, 1, 1.0, 1.0),
-    Tiling::new(16, 4, 1.0, 1.0),
+/// Takes the tiles and the parts of each sum, `a`, `b` and `c`, their sizes, and whether all rows are aligned.
+type Launch = fn(
+    &dyn Queue,
+    (usize, usize),
+    [BufferSlice<'_, f32>; 2],
+    BufferSliceMut<'_, f32>,
+    Sizes,
+    bool,
+) -> Result<(), Error>;
+
+macro_rules! tiles {
+    ($rows:literal by $cols:literal by $depth:literal, each $down:literal by $across:literal, $times:expr) => {
+        Tiling {
+            tile: [$rows, $cols],
+            times: $times,
+            launch: |queue, grid, [a, b], c, sizes, is_aligned| {
+                let launch = match is_aligned {
+                    true => sgemm_tiles::launch::<$rows, $cols, $depth, $down, $across, 16>,
+                    false => sgemm_tiles::launch::<$rows, $cols, $depth, $down, $across, 4>,
+                };
+                launch(&queue, grid, a, b, c, sizes)
+            },
+        }
+    };
+}
+
+macro_rules! narrow {
+    ($cols:literal columns, $times:expr) => {
+        Tiling {
+            tile: [BLOCK_ROWS, $cols],
+            times: $times,
+            launch: |queue, grid, [a, b], c, sizes, _| {
+                sgemm_narrow::launch::<$cols>(&queue, grid, a, b, c, sizes)
+            },
+        }
+    };
+}
+
+static TILINGS: [Tiling<Launch>; 8] = [
+    tiles!(128 by 256 by 8, each 8 by 16, [5100.0, 5100.0, 6000.0]),
+    tiles!(128 by 128 by 8, each 8 by 8, [2750.0, 3100.0, 2000.0]),
+    tiles!(64 by 128 by 8, each 8 by 8, [1420.0, 2300.0, 900.0]),
+    tiles!(64 by 64 by 16, each 4 by 8, [800.0, 1250.0, 500.0]),
+    tiles!(32 by 64 by 16, each 4 by 4, [470.0, 900.0, 250.0]),
+    tiles!(32 by 32 by 32, each 4 by 4, [270.0, 750.0, 150.0]),
+    tiles!(128 by 16 by 16, each 4 by 4, [560.0, 1300.0, 250.0]),
+    tiles!(16 by 128 by 16, each 4 by 4, [520.0, 1300.0, 250.0]),
+];
+
+/// These take only a result that is no wider than their tile.
+static NARROW: [Tiling<Launch>; 2] = [
+    narrow!(1 columns, [40.0, 250.0, 50.0]),
+    narrow!(4 columns, [70.0, 280.0, 100.0]),
 ];
 
 /// Writes the product of the row-major matrices `a` and `b` to `c`. The same inputs always give the same bits
@@ -44,37 +80,17 @@ pub fn sgemm(
     let is_aligned = tiling::rows_are_aligned(&a, k)
         && tiling::rows_are_aligned(&b, n)
         && tiling::rows_are_aligned(&c, n);
-    let most = queue.device().multiprocessors();
-    let (tiling, count) = choice::quickest(&TILINGS, [m, n, k.div_ceil(32)], most);
-    let tiles = m.div_ceil(tiling.rows).saturating_mul(n.div_ceil(tiling.cols));
+    let product = Product {
+        result: [m, n],
+        steps: k.div_ceil(32),
+        multiprocessors: queue.device().multiprocessors(),
+    };
+    let narrow = NARROW.iter().filter(|it| n <= it.tile[1]);
+    let (tiling, count) = product.quickest(TILINGS.iter().chain(narrow));
+    let [rows, cols] = tiling.tile;
+    let tiles = m.div_ceil(rows).saturating_mul(n.div_ceil(cols));
     let multiply = |c: BufferSliceMut<'_, f32>, count: usize| {
-        macro_rules! launch {
-            ($($size:literal),*) => {
-                match is_aligned {
-                    true => sgemm_tiles::launch::<$($size,)* 16>(queue, (tiles, count), a, b, c, sizes),
-                    false => sgemm_tiles::launch::<$($size,)* 4>(queue, (tiles, count), a, b, c, sizes),
-                }
-            };
-        }
-        match TILINGS.iter().position(|it| core::ptr::eq(it, tiling)).unwrap() {
-            0 => launch!(128, 256, 8, 8, 16),
-            1 => launch!(128, 128, 8, 8, 16),
-            2 => launch!(128, 128, 8, 8, 8),
-            3 => launch!(64, 128, 8, 8, 8),
-            4 => launch!(64, 128, 16, 8, 8),
-            5 => launch!(64, 64, 16, 4, 8),
-            6 => launch!(32, 128, 16, 4, 8),
-            7 => launch!(32, 64, 16, 4, 4),
-            8 => launch!(128, 32, 16, 8, 4),
-            9 => launch!(128, 16, 16, 4, 4),
-            10 => launch!(32, 32, 32, 4, 4),
-            11 => launch!(16, 128, 16, 4, 4),
-            12 => launch!(8, 128, 16, 4, 4),
-            13 => launch!(64, 64, 8, 8, 8),
-            14 => launch!(128, 8, 16, 4, 4),
-            15 => super::narrow::sgemm_narrow::launch::<1>(queue, (m.div_ceil(16), count), a, b, c, sizes),
-            _ => super::narrow::sgemm_narrow::launch::<4>(queue, (m.div_ceil(16), count), a, b, c, sizes),
-        }
+        (tiling.launch)(queue, (tiles, count), [a, b], c, sizes, is_aligned)
     };
     if count == 1 || c.len() < m.saturating_mul(n) {
         return multiply(c, 1);

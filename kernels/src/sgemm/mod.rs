@@ -6,7 +6,7 @@
 //! operands are read from shared memory during this step's.
 
 #[cfg(not(target_os = "cuda"))]
-pub(crate) mod launch;
+mod launch;
 mod narrow;
 
 use core::array;
@@ -53,17 +53,12 @@ pub struct Sizes {
     min_blocks = if BK * TM * TN <= 512 { 512 * TM * TN / (BM * BN) } else { 1 },
     instances(
         <128, 256, 8, 8, 16, 16>, <128, 256, 8, 8, 16, 4>,
-        <128, 128, 8, 8, 16, 16>, <128, 128, 8, 8, 16, 4>,
         <128, 128, 8, 8, 8, 16>, <128, 128, 8, 8, 8, 4>,
         <64, 128, 8, 8, 8, 16>, <64, 128, 8, 8, 8, 4>,
-        <64, 128, 16, 8, 8, 16>, <64, 128, 16, 8, 8, 4>,
         <64, 64, 16, 4, 8, 16>, <64, 64, 16, 4, 8, 4>,
-        <32, 128, 16, 4, 8, 16>, <32, 128, 16, 4, 8, 4>,
         <32, 64, 16, 4, 4, 16>, <32, 64, 16, 4, 4, 4>,
-        <128, 32, 16, 8, 4, 16>, <128, 32, 16, 8, 4, 4>,
-        <128, 16, 16, 4, 4, 16>, <128, 16, 16, 4, 4, 4>,
         <32, 32, 32, 4, 4, 16>, <32, 32, 32, 4, 4, 4>,
-        <8, 128, 16, 4, 4, 16>, <8, 128, 16, 4, 4, 4>, <64, 64, 8, 8, 8, 16>, <64, 64, 8, 8, 8, 4>, <128, 8, 16, 4, 4, 16>, <128, 8, 16, 4, 4, 4>,
+        <128, 16, 16, 4, 4, 16>, <128, 16, 16, 4, 4, 4>,
         <16, 128, 16, 4, 4, 16>, <16, 128, 16, 4, 4, 4>,
     ),
 )]
@@ -104,9 +99,11 @@ pub fn sgemm_tiles<
             (|y, x| b.load(y, x), |y, x| b.load_array(y, x)),
         )
     }));
-    product.add((done..end).step_by(BK).map(|start| {
-        fetch::<BM, BN, BK, ALIGN>(masked(a, row, start), masked(b, start, col))
-    }));
+    product.add(
+        (done..end)
+            .step_by(BK)
+            .map(|start| fetch::<BM, BN, BK, ALIGN>(masked(a, row, start), masked(b, start, col))),
+    );
 
     let whole = c.tile::<BM, BN>(own.0, own.1);
     for (i, sums) in product.sums.iter().enumerate() {
@@ -123,7 +120,10 @@ pub fn sgemm_tiles<
 
 /// Where this block's part of each sum starts and ends. It starts on a multiple of `step`.
 fn part_of(k: usize, step: usize) -> (usize, usize) {
-    let (part, length) = (block::idx().y, k.div_ceil(step).div_ceil(grid::dim().y) * step);
+    let (part, length) = (
+        block::idx().y,
+        k.div_ceil(step).div_ceil(grid::dim().y) * step,
+    );
     (part * length, k.min((part + 1) * length))
 }
 
@@ -202,9 +202,12 @@ fn quads<const ALIGN: usize>(
     (element, quad): (impl Fn(usize, usize) -> f32, impl Fn(usize, usize) -> Quad),
 ) -> [Quad; 8] {
     let mut quads = [[0.0; 4]; 8];
-    for index in 0..len.div_ceil(4 * block::threads()) {
+    for (index, own) in quads[..len.div_ceil(4 * block::threads())]
+        .iter_mut()
+        .enumerate()
+    {
         let place = |j| place(number::<ALIGN>(index, j) % len);
-        quads[index] = match ALIGN {
+        *own = match ALIGN {
             16 => quad(place(0).0, place(0).1),
             _ => array::from_fn(|j| element(place(j).0, place(j).1)),
         };
@@ -226,8 +229,14 @@ struct Product<
     sums: [[f32; TN]; TM],
 }
 
-impl<const BM: usize, const BN: usize, const BK: usize, const TM: usize, const TN: usize, const ALIGN: usize>
-    Product<'_, BM, BN, BK, TM, TN, ALIGN>
+impl<
+    const BM: usize,
+    const BN: usize,
+    const BK: usize,
+    const TM: usize,
+    const TN: usize,
+    const ALIGN: usize,
+> Product<'_, BM, BN, BK, TM, TN, ALIGN>
 {
     /// The place in the tile of `sums[i][j]`. A warp's lanes are 8 across unless the tile is too narrow, in an
     /// order that lets neighbours share their reads of both operands.

@@ -22,7 +22,10 @@ pub(super) fn sgemm_narrow<const N: usize>(
 ) {
     const STEP: usize = LOADS * warp::LANES;
     let (first, end) = super::part_of(k, STEP);
-    let (top, first) = (block::idx().x * BLOCK_ROWS + warp::rank() * ROWS, first.min(end));
+    let (top, first) = (
+        block::idx().x * BLOCK_ROWS + warp::rank() * ROWS,
+        first.min(end),
+    );
     // Rows and columns past the edge repeat the last, and are not stored.
     let rows: [_; ROWS] = array::from_fn(|i| &a[(top + i).min(m - 1) * k..][..end]);
     let b = b.cells().matrix(end, n);
@@ -39,7 +42,11 @@ pub(super) fn sgemm_narrow<const N: usize>(
             let counts = start + turn * warp::LANES + warp::lane() < end;
             for (sums, left) in sums.iter_mut().zip(left) {
                 for (sum, right) in sums.iter_mut().zip(right) {
-                    *sum = if counts { left.mul_add(right, *sum) } else { *sum };
+                    *sum = if counts {
+                        left.mul_add(right, *sum)
+                    } else {
+                        *sum
+                    };
                 }
             }
         }

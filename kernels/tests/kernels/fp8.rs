@@ -3,10 +3,14 @@
 use cuda_device::bf16;
 use cuda_device::mma::e4m3;
 use harness::{Device, Outcome, assert_says, on_both, ptx};
+use kernels::fp8_gemm::{Scaled, fp8_gemm, fp8_tiles};
 use kernels::sgemm::Sizes;
-use kernels::tile_gemm::{Scaled, fp8_gemm, fp8_tiles};
 
-on_both!(multiplies_scaled_blocks, a_ragged_row_is_refused);
+on_both!(
+    multiplies_scaled_blocks,
+    multiplies_random_shapes,
+    a_ragged_row_is_refused
+);
 
 /// It compares about 4,000 elements.
 fn check(device: &Device, [m, n, k]: [usize; 3]) -> Outcome {
@@ -54,8 +58,16 @@ fn multiplies_scaled_blocks(device: &Device) -> Outcome {
         [1, 8, 16],
         [70, 24, 912],
         [130, 264, 144],
+        [9, 40, 9008],
     ];
     shapes.into_iter().try_for_each(|it| check(device, it))
+}
+
+fn multiplies_random_shapes(device: &Device) -> Outcome {
+    let aligned = |[m, n, k]: [usize; 3]| [m, n.next_multiple_of(8), k.next_multiple_of(16)];
+    crate::random_shapes(device)
+        .take(40)
+        .try_for_each(|sizes| check(device, aligned(sizes)))
 }
 
 fn a_ragged_row_is_refused(device: &Device) -> Outcome {
@@ -72,7 +84,8 @@ fn multiplies_in_many_waves() -> Outcome {
 
 #[test]
 fn nothing_is_serialised_or_spills() -> Outcome {
-    ptx::assert_products_overlap(fp8_tiles::ptx()?);
-    assert_says(ptx::sass(fp8_tiles::ptx()?, "sm_90a"), &["QGMMA.64x128x32"]);
+    let code = fp8_tiles::ptx::<128, 256, 128, 4, 8, 128, 16>()?;
+    ptx::assert_products_overlap(code);
+    assert_says(ptx::sass(code, "sm_90a"), &["QGMMA.64x128x32"]);
     Ok(())
 }

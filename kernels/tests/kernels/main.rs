@@ -9,3 +9,17 @@ mod scan;
 mod sort;
 mod sum;
 mod tensor_cores;
+
+/// The sizes of products, from thin to square, so that a GPU meets every tiling.
+fn random_shapes(device: &harness::Device) -> impl Iterator<Item = [usize; 3]> {
+    let (count, most) = if device.is_simulator() {
+        (8, 400.0)
+    } else {
+        (80, 5000.0_f64)
+    };
+    let mut random = fastrand::Rng::with_seed(7);
+    (0..count).map(move |index| {
+        let side = |_| most.powf(random.f64().sqrt()) as usize;
+        std::array::from_fn(side).map(|it| it.next_multiple_of([1, 8][index % 2]))
+    })
+}

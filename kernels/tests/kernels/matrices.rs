@@ -46,8 +46,18 @@ fn check_transpose(device: &Device, (rows, cols): (usize, usize), skip: usize) -
 }
 
 fn transposes_any_shape(device: &Device) -> Outcome {
+    let random = crate::random_shapes(device).map(|[rows, cols, _]| (rows, cols));
     SHAPES
         .into_iter()
+        .chain([
+            (5000, 2),
+            (2, 5001),
+            (1201, 8),
+            (144, 150),
+            (145, 151),
+            (301, 65),
+        ])
+        .chain(random)
         .try_for_each(|shape| check_transpose(device, shape, 0))?;
     check_transpose(device, (64, 128), 1)
 }
@@ -122,9 +132,13 @@ fn multiplies_any_shape(device: &Device) -> Outcome {
         [64, 128, 64],
         [100, 72, 52],
         [132, 260, 20],
+        [70, 1, 3001],
+        [21, 3, 300],
+        [7, 9, 5000],
     ];
     shapes
         .into_iter()
+        .chain(crate::random_shapes(device))
         .try_for_each(|shape| check_sgemm(device, shape))
 }
 

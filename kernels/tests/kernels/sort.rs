@@ -6,7 +6,13 @@ use kernels::sort::{Scratch, Tiling, count_digits, sort, sort_by_digit, sort_wit
 
 use crate::parts::with_lengths;
 
-on_both!(any_length, skewed_keys, parts_on_streams, the_kernels_sort_by_themselves, wide_positions_pass_2_to_the_32);
+on_both!(
+    any_length,
+    skewed_keys,
+    parts_on_streams,
+    the_kernels_sort_by_themselves,
+    wide_positions_pass_2_to_the_32
+);
 
 fn random(len: usize, seed: u64) -> Vec<u32> {
     let mut state = seed;
@@ -169,7 +175,16 @@ fn the_kernels_sort_by_themselves(device: &Device) -> Outcome {
     count_digits::launch::<u32>(device, 2, &from, &mut totals)?;
     for pass in 0..4 {
         let state = &mut device.zeros((1 + tiles) * 256)?;
-        sort_by_digit::launch::<u32, 8, 8, 4>(device, tiles, &from, &mut to, pass, &totals, state, 64 * 33)?;
+        sort_by_digit::launch::<u32, 8, 8, 4>(
+            device,
+            tiles,
+            &from,
+            &mut to,
+            pass,
+            &totals,
+            state,
+            64 * 33,
+        )?;
         (from, to) = (to, from);
     }
     assert_sorts(&from.download()?, &keys);
@@ -232,4 +247,3 @@ fn counting_has_no_bank_conflicts_among_its_atomics() -> Outcome {
     assert_eq!(conflicts(8_192)?, conflicts(0)?);
     Ok(())
 }
-

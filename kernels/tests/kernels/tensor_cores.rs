@@ -1,13 +1,19 @@
-//! The two `bf16` GEMMs.
+//! The `bf16` GEMM.
 
 use cuda_device::bf16;
 use cuda_device::host::{Buffer, Error, Simulator};
+use cuda_device::tma::TmaDescriptor;
 use harness::{Device, Outcome, on_both, ptx};
-use kernels::bf16_gemm::{bf16_gemm, bf16_gemm_tiles};
+use kernels::bf16_gemm::{Schedule, bf16_gemm, bf16_gemm_tiles, bf16_thin, bf16_tiles};
 use kernels::sgemm::Sizes;
-use kernels::tile_gemm::{self, bf16_tiles};
 
-on_both!(multiplies_any_shape, multiplies_misaligned_buffers);
+on_both!(
+    multiplies_any_shape,
+    multiplies_random_shapes,
+    multiplies_misaligned_buffers,
+    a_split_sum_repeats_its_bits,
+    the_kernel_can_be_launched_alone
+);
 
 /// The rows of `a` and of `b` repeat after this many, so that the reference is cheap at any size. Both are
 /// prime, so a result in the wrong place still shows.
@@ -34,13 +40,8 @@ fn repeated(
     Ok(buffer)
 }
 
-fn check(device: &Device, sizes: [usize; 3], skip: usize) -> Outcome {
-    check_one(device, sizes, skip, false)?;
-    check_one(device, sizes, skip, true)
-}
-
 /// Compares with sums in `f64`: every row, or the first and last few of a huge result.
-fn check_one(device: &Device, [m, n, k]: [usize; 3], skip: usize, on_tiles: bool) -> Outcome {
+fn check(device: &Device, [m, n, k]: [usize; 3], skip: usize) -> Outcome {
     let mut random = fastrand::Rng::with_seed((m + n + k) as u64);
     let mut number = || bf16::from_f32(random.f32() * 2.0 - 1.0);
     let [a, b] = PERIODS.map(|rows| Vec::from_iter((0..rows * k).map(|_| number())));
@@ -50,12 +51,7 @@ fn check_one(device: &Device, [m, n, k]: [usize; 3], skip: usize, on_tiles: bool
     );
     let mut c = repeated(device, &[bf16::NAN], m * n + 1, skip)?;
     let result = c.slice_mut(skip..skip + m * n);
-    let multiply = if on_tiles {
-        tile_gemm::bf16_gemm
-    } else {
-        bf16_gemm
-    };
-    multiply(
+    bf16_gemm(
         device,
         left.slice(skip..),
         right.slice(skip..),
@@ -92,7 +88,6 @@ fn check_one(device: &Device, [m, n, k]: [usize; 3], skip: usize, on_tiles: bool
 }
 
 fn multiplies_any_shape(device: &Device) -> Outcome {
-    // On the simulator's four multiprocessors, the last four take each size of tile in turn.
     let shapes = [
         [0, 5, 3],
         [5, 0, 3],
@@ -103,10 +98,54 @@ fn multiplies_any_shape(device: &Device) -> Outcome {
         [130, 200, 72],
         [200, 264, 200],
         [136, 456, 264],
+        [256, 512, 2000],
+        [9, 40, 9000],
+        [60, 64, 9000],
     ];
     shapes
         .into_iter()
         .try_for_each(|sizes| check(device, sizes, 0))
+}
+
+fn multiplies_random_shapes(device: &Device) -> Outcome {
+    crate::random_shapes(device).try_for_each(|sizes| check(device, sizes, 0))
+}
+
+fn a_split_sum_repeats_its_bits(device: &Device) -> Outcome {
+    let (sizes, mut random) = (
+        Sizes {
+            m: 16,
+            n: 16,
+            k: 16_384,
+        },
+        fastrand::Rng::with_seed(1),
+    );
+    let a = Vec::from_iter((0..16 * sizes.k).map(|_| bf16::from_f32(random.f32() - 0.5)));
+    let (a, mut c, mut results) = (device.upload(&a)?, device.zeros(256)?, Vec::new());
+    for _ in 0..3 {
+        bf16_gemm(device, &a, &a, &mut c, sizes)?;
+        results.push(c.download()?);
+    }
+    assert!(results[0][0].to_f32() > 1000.0 && results.iter().all(|it| *it == results[0]));
+    Ok(())
+}
+
+fn the_kernel_can_be_launched_alone(device: &Device) -> Outcome {
+    let [m, n, k] = [264, 264, 72];
+    let ones = device.upload(&vec![bf16::ONE; m * k])?;
+    let operand = TmaDescriptor::new(&ones, [m, k])?;
+    for is_pair in [true, false] {
+        let mut c = device.zeros(m * n)?;
+        let mut target = TmaDescriptor::new(&mut c, [m, n])?;
+        let schedule = Schedule::new([m, n, k], if is_pair { (256, 256) } else { (64, 64) });
+        let launch = match is_pair {
+            true => bf16_gemm_tiles::launch::<128, 256, 4, 4>,
+            false => bf16_gemm_tiles::launch::<64, 64, 4, 1>,
+        };
+        launch(device, 4, &operand, &operand, &mut target, 1, schedule)?;
+        assert_eq!(c.download()?, vec![bf16::from_f32(72.0); m * n]);
+    }
+    Ok(())
 }
 
 fn multiplies_misaligned_buffers(device: &Device) -> Outcome {
@@ -149,20 +188,18 @@ fn multiplies_past_four_gibibytes() -> Outcome {
 
 #[test]
 fn the_products_overlap_and_nothing_spills() -> Outcome {
-    let widest = bf16_gemm_tiles::ptx::<128, 256, 4, 4>()?;
+    let widest = bf16_tiles::ptx::<128, 256, 4, 8, 128, 16>()?;
     let others = [
-        bf16_gemm_tiles::ptx::<128, 256, 4, 2>()?,
-        bf16_gemm_tiles::ptx::<128, 192, 4, 2>()?,
-        bf16_gemm_tiles::ptx::<128, 128, 6, 2>()?,
-        bf16_gemm_tiles::ptx::<64, 64, 4, 1>()?,
+        bf16_tiles::ptx::<128, 192, 5, 8, 192, 8>()?,
+        bf16_tiles::ptx::<64, 64, 12, 4, 64, 4>()?,
+        bf16_thin::ptx::<16, 5>()?,
+        bf16_gemm_tiles::ptx::<128, 256, 4, 4>()?,
     ];
     for code in others.into_iter().chain([widest]) {
-        // No thread reads the stages, so neither loads nor arrivals need a fence.
-        let stores = ptx::count(code, "cp.async.bulk.tensor.2d.global");
-        assert_eq!(ptx::count(code, "fence.proxy"), 1 + stores);
         ptx::assert_products_overlap(code);
+        assert!(code.contains("wgmma.wait_group.sync.aligned 1;"));
     }
-    // The producer's 40 and the consumers' 232 use up exactly what the block starts with.
+    // The producer's registers and the consumers' use up exactly what the block starts with.
     assert_eq!(
         (
             ptx::count(widest, "setmaxnreg"),
@@ -170,19 +207,5 @@ fn the_products_overlap_and_nothing_spills() -> Outcome {
         ),
         (2, 168)
     );
-    Ok(())
-}
-
-#[test]
-fn the_products_on_tiles_overlap_and_nothing_spills() -> Outcome {
-    let kernels = [
-        bf16_tiles::ptx::<128, 256, 4, 8>()?,
-        bf16_tiles::ptx::<128, 128, 6, 8>()?,
-        bf16_tiles::ptx::<64, 64, 8, 4>()?,
-    ];
-    for code in kernels {
-        ptx::assert_products_overlap(code);
-        assert!(code.contains("wgmma.wait_group.sync.aligned 1;"));
-    }
     Ok(())
 }
