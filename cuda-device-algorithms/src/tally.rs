@@ -162,13 +162,16 @@ pub(crate) fn tally<T: Pod, I: Index, const PIECE: usize>(
     }
 }
 
-/// Gives thread `t` of 1,024 the count of bytes in this block's share that are `t % 256`.
+/// Gives each of the first 256 of 1,024 threads the count of bytes in this block's share that are its rank.
 #[inline(always)]
 pub fn count_bytes_in_block(bytes: &[u8]) -> u32 {
     let tally = Tally::new(FEW_BINS);
     tally.count_share::<u8, 16>(bytes, block::sync, |tally, byte| tally.add(byte.into()));
     block::sync();
-    tally.total(thread::rank() % FEW_BINS)
+    match thread::rank() {
+        bin @ ..FEW_BINS => tally.total(bin),
+        _ => 0,
+    }
 }
 
 /// One array serves all uses in a kernel, since this function is not generic.

@@ -7,8 +7,8 @@ use cuda_device::warp::LANES;
 use cuda_device_algorithms::__private as blocks;
 use cuda_device_algorithms::Index;
 
-use crate::histogram::BINS;
-
+/// The length of a histogram.
+pub const BINS: usize = 256;
 const THREADS: usize = 1024;
 /// The values of a sort's digit, and the digits of its keys.
 const RADIX: usize = 256;

@@ -3,11 +3,8 @@
 
 use cuda_device::host::{BufferSlice, BufferSliceMut, Error, Input, Output, Queue};
 
-pub use crate::former::{TALLY_WORDS, count_bytes};
+pub use crate::former::{BINS, TALLY_WORDS, count_bytes};
 pub use crate::scratch::Scratch;
-
-/// The length of a histogram.
-pub const BINS: usize = 256;
 
 /// Writes to `out[b]` how many bytes of `input` are `b`.
 ///

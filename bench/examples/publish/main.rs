@@ -4,6 +4,7 @@
 //!
 //! Only the suites that the files hold are rewritten. A table follows a line `<!-- SUITE -->`.
 
+mod algorithms;
 mod suite;
 mod tuned;
 
@@ -50,7 +51,11 @@ fn main() -> Result<()> {
             (None, tuned::table(&lines)?)
         } else {
             let summaries = all("summaries").filter(|it| it["suite"] == name);
-            (Some(suite::summary(summaries)?), suite::table(&rows)?)
+            let long = match name {
+                "algorithms" => algorithms::table(&rows)?,
+                _ => suite::table(&rows)?,
+            };
+            (Some(suite::summary(summaries)?), long)
         };
         let short = short.map(|table| (PAGE, table));
         for (path, table) in short.into_iter().chain([(LONG_TABLES, long)]) {

@@ -94,3 +94,33 @@ fn the_simulator_gives_junk() -> Outcome {
     assert!(!buffer.download()?.contains(&0));
     Ok(())
 }
+
+/// Gives the turn of a recycled buffer and its first value, and leaves `value` there.
+fn recycle<Owner: 'static>(queue: &impl Queue, len: usize, value: u8) -> (u64, u8) {
+    let (mut buffer, turn) = Buffer::<u8>::recycled::<Owner>(queue, len).unwrap();
+    let found = buffer.download().unwrap()[0];
+    buffer.slice_mut(..1).copy_from_host(&[value]).unwrap();
+    (turn, found)
+}
+
+#[test]
+fn a_recycled_buffer_keeps_its_values_for_its_owner_alone() -> Outcome {
+    let fake = Fake::new();
+    for device in [fake.device(), Device::simulator()] {
+        assert_eq!(recycle::<u8>(&device, 100, 1).0, 0);
+        assert_eq!(recycle::<i8>(&device, 100, 2).0, 0);
+        turn(&device, 100);
+        assert_eq!(recycle::<u8>(&device, 90, 3), (1, 1));
+        assert_eq!(recycle::<u8>(&device, 100, 4), (2, 3));
+        assert_eq!(recycle::<u8>(&device, 200, 5).0, 0);
+        device.record(|recorder| {
+            assert_eq!(Buffer::<u8>::recycled::<u8>(recorder, 100)?.1, 0);
+            Ok(())
+        })?;
+        assert_eq!(recycle::<u8>(&device, 100, 6), (1, 5));
+        device.free_bytes()?;
+        assert_eq!(recycle::<u8>(&device, 100, 7).0, 0);
+    }
+    fake.assert_tidy();
+    Ok(())
+}

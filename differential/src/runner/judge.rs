@@ -174,7 +174,16 @@ mod tests {
             image[at..at + 8].copy_from_slice(&u64::from(bits).to_le_bytes());
             image
         });
-        finished(case.kind, &trial, &host, &Outcome { end: Ok(()), image })
+        finished(
+            case.kind,
+            &trial,
+            &host,
+            &Outcome {
+                end: Ok(()),
+                image,
+                shortcut: None,
+            },
+        )
     }
 
     #[test]
@@ -198,6 +207,7 @@ mod tests {
     fn an_overrun_must_stop_with_its_guards_intact() {
         let trial = Trial::new(&differential_generator::program(3), 0);
         let mut outcome = Outcome {
+            shortcut: None,
             end: Ok(()),
             image: trial.image(),
         };

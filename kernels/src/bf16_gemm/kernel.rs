@@ -62,7 +62,7 @@ pub(super) fn multiply<
 ) {
     grid::launch_dependents();
     let (mut sender, mut receiver) = tile::ring!(stages, STAGES, READERS).paired().split();
-    let outbox = shared!(Outbox<SharedTile<bf16, 16, C, Swizzle<BITS, 3, 3>>, WARPS>);
+    let outbox = cuda_device::shared!(Outbox<SharedTile<bf16, 16, C, Swizzle<BITS, 3, 3>>, WARPS>);
     // The blocks of a pair need the same slab of `b`, so each loads a share for both.
     let share = BN / B / cluster::blocks();
     let producer = || {

@@ -110,7 +110,7 @@ pub fn sgemm_tiles<
         for (j, &quad) in sums.as_chunks().0.iter().enumerate() {
             let (y, x) = Product::<BM, BN, BK, TM, TN, ALIGN>::place(i, 4 * j);
             if let Some(whole) = whole {
-                whole.store_array(y, x, quad);
+                whole.store_array(y % BM, x % BN, quad);
             } else if row + y >= own.0 {
                 store_from(own.1, c, (row + y, col + x), quad);
             }

@@ -57,7 +57,7 @@ fn pitch(width: u32) -> u32 {
 /// Transposes one tile a block, by single elements. Neighbouring threads take neighbours in memory both ways.
 ///
 /// Arithmetic on indices could easily set the time, so they have 32 bits.
-#[kernel(block = THREADS, min_blocks = 5)]
+#[kernel(block = THREADS, min_blocks = 4)]
 fn transpose_cuts(input: &[f32], out: GlobalSlice<f32>, [rows, cols]: [u32; 2], cut: Cut) {
     let tile = shared!(SharedArray<f32, CELLS>);
     let (height, width, lead) = (cut.height.value, cut.width.value, cut.lead);

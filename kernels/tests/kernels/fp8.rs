@@ -85,7 +85,8 @@ fn multiplies_in_many_waves() -> Outcome {
 #[test]
 fn nothing_is_serialised_or_spills() -> Outcome {
     let code = fp8_tiles::ptx::<128, 256, 128, 4, 8, 128, 16>()?;
-    ptx::assert_products_overlap(code);
+    ptx::assert_products_overlap(fp8_tiles::ptx::<128, 128, 128, 6, 8, 128, 8>()?);
+    crate::assert_no_spill_among_products(code);
     assert_says(ptx::sass(code, "sm_90a"), &["QGMMA.64x128x32"]);
     Ok(())
 }

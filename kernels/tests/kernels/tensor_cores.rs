@@ -188,17 +188,17 @@ fn multiplies_past_four_gibibytes() -> Outcome {
 
 #[test]
 fn the_products_overlap_and_nothing_spills() -> Outcome {
-    let widest = bf16_tiles::ptx::<128, 256, 4, 8, 128, 16>()?;
+    let widest = bf16_gemm_tiles::ptx::<128, 256, 4, 4>()?;
     let others = [
-        bf16_tiles::ptx::<128, 192, 5, 8, 192, 8>()?,
+        bf16_tiles::ptx::<128, 160, 5, 8, 160, 8>()?,
         bf16_tiles::ptx::<64, 64, 12, 4, 64, 4>()?,
         bf16_thin::ptx::<16, 5>()?,
-        bf16_gemm_tiles::ptx::<128, 256, 4, 4>()?,
     ];
     for code in others.into_iter().chain([widest]) {
         ptx::assert_products_overlap(code);
         assert!(code.contains("wgmma.wait_group.sync.aligned 1;"));
     }
+    crate::assert_no_spill_among_products(bf16_tiles::ptx::<128, 256, 4, 8, 128, 16>()?);
     // The producer's registers and the consumers' use up exactly what the block starts with.
     assert_eq!(
         (

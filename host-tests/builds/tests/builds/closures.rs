@@ -45,7 +45,9 @@ fn only_what_is_used_gets_built_across_crates() {
     ));
     let all: String = files
         .unwrap()
-        .map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap())
+        .map(|it| it.unwrap().path())
+        .filter(|it| it.extension().is_some_and(|it| it == "ptx"))
+        .map(|it| std::fs::read_to_string(it).unwrap())
         .collect();
     let counts = [7201, 7202, 7203, 7204].map(|value| all.matches(&format!(", {value};")).count());
     assert_eq!(counts, [1, 0, 1, 1]);
