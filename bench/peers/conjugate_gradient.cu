@@ -28,16 +28,13 @@ __device__ void leave(const State &state, Sums sums, float sum) {
 }
 
 __device__ float quotient(const State &state, Sums above, Sums below) {
-    __shared__ float result;
     float a = 0, b = 0;
-    for (unsigned block = threadIdx.x; block < gridDim.x; block += THREADS) {
+    for (unsigned block = threadIdx.x % 32; block < gridDim.x; block += 32) {
         a += state.sums[above * gridDim.x + block];
         b += state.sums[below * gridDim.x + block];
     }
-    float2 sums = block_sum(float2{a, b});
-    if (threadIdx.x == 0) result = sums.y > 0 ? sums.x / sums.y : 0;
-    __syncthreads();
-    return result;
+    for (int bit = 16; bit; bit /= 2) a += __shfl_xor_sync(~0u, a, bit), b += __shfl_xor_sync(~0u, b, bit);
+    return b > 0 ? a / b : 0;
 }
 
 __global__ void __launch_bounds__(THREADS) apply(State state) {

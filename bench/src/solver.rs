@@ -1,7 +1,7 @@
 //! One turn of conjugate gradients for Poisson's equation on a square, as three small kernels.
 //!
 //! `peers/conjugate_gradient.cu` has the same kernels. Each dot product is left as one sum a block, and
-//! every block of the next kernel adds those up, so that the result does not depend on any order.
+//! every warp of the next kernel adds those up, so that the result does not depend on any order.
 
 use cuda_device::host::{Buffer, Error, Queue};
 use cuda_device::prelude::*;
@@ -55,10 +55,10 @@ fn add_pairs(a: [f32; 2], b: [f32; 2]) -> [f32; 2] {
 #[inline(always)]
 fn quotient(above: GlobalSlice<f32>, below: GlobalSlice<f32>) -> f32 {
     let mut terms = [0.0; 2];
-    for block in (thread::rank()..above.len()).step_by(THREADS) {
+    for block in (warp::lane()..above.len()).step_by(warp::LANES) {
         terms = add_pairs(terms, [above.load(block), below.load(block)]);
     }
-    let [above, below] = block::reduce(terms, add_pairs);
+    let [above, below] = terms.map(warp::sum);
     if below > 0.0 { above / below } else { 0.0 }
 }
 

@@ -8,9 +8,9 @@ use cuda_device::prelude::*;
 use crate::arguments::{answer, as_long, can_count, has_room, len, question};
 use crate::board::{Board, Posts};
 use crate::element::{Index, Tagged, put};
-use crate::look_back::board_for;
+use crate::look_back::{board_for, look_back, publish};
 use crate::select::start_count;
-use crate::tile::{Run, THREADS, Tile, resident, shaped};
+use crate::tile::{Run, Shape, THREADS, Tile, resident, shaped};
 
 /// Stores the first key and the combined values of each run of equal keys, and waits for the count of runs.
 ///
@@ -80,8 +80,25 @@ fn reduce_keyed_tiles<K: Pod + PartialEq, V: Pod, O, const ROWS: usize, const PI
 {
     let tile = Tile::<ROWS, PIECE>::own(keys.len());
     let (items, values) = (tile.load_ahead(keys), tile.load_ahead(values));
-    let (outputs, posts) = ((run_keys, totals, count), Posts::new(words, stamp));
-    reduce_runs(tile, (keys, items), values, outputs, posts, operator);
+    let posts = Posts::new(words, stamp);
+    let heads = tile.heads(keys, &items);
+    let ranks = tile.rank(heads);
+    let firsts = ranks.arrange::<K, false, 0>(items);
+    let (prefixes, earlier) = tile.scan_runs(values, (heads, Some(ranks.count)), posts, operator);
+    let ended = prefixes.map(operator, |_, before, through| before.unwrap_or(through));
+    let ended = ranks.arrange::<V, false, 1>(ended);
+    let runs = earlier + ranks.count as usize;
+    firsts.store(0, run_keys.slice(earlier..runs));
+    block::sync();
+    // The first head of all ends no run.
+    ended.store(
+        (earlier == 0).into(),
+        totals.slice(earlier.saturating_sub(1)..runs - 1),
+    );
+    if tile.reports() {
+        put(totals, runs - 1, prefixes.total);
+        count.store(0, runs);
+    }
 }
 
 /// Stores the first element and the length of each run of equal elements, and waits for the count of runs.
@@ -123,16 +140,25 @@ pub fn run_length_encode_into<T: Pod + PartialEq, I: Index>(
     has_room(("lengths", &lengths), ("input", len))?;
     can_count::<I>("lengths", len)?;
     start_count(queue, &mut count, len)?;
-    shaped!([T, I], |ROWS, PIECE| {
-        let tiles = Tile::<ROWS, PIECE>::count(len);
-        let Board { mut words, stamp } = board_for::<Run<I>>(queue, tiles)?;
-        encode_tiles::launch::<T, I, ROWS, PIECE>(
-            queue, tiles, input, firsts, lengths, count, &mut words, stamp,
-        )
-    })
+    // A full tile of four bytes an element would leave no shared memory for the heads' places.
+    shaped!(
+        if size_of::<T>() == 4 {
+            Shape::of(&[4, 2])
+        } else {
+            Shape::of(&[size_of::<T>()])
+        },
+        |ROWS, PIECE| {
+            let tiles = Tile::<ROWS, PIECE>::count(len);
+            let Board { mut words, stamp } = board_for::<[usize; 2]>(queue, tiles)?;
+            encode_tiles::launch::<T, I, ROWS, PIECE>(
+                queue, tiles, input, firsts, lengths, count, &mut words, stamp,
+            )
+        }
+    )
 }
 
-#[kernel(block = THREADS, min_blocks = resident(size_of::<Tagged<I, u32>>()))]
+/// A run's length is the distance between two heads, so nothing is scanned but their count.
+#[kernel(block = THREADS, min_blocks = resident(size_of::<T>()))]
 fn encode_tiles<T: Pod + PartialEq, I: Index, const ROWS: usize, const PIECE: usize>(
     input: &[T],
     firsts: GlobalSlice<T>,
@@ -142,38 +168,33 @@ fn encode_tiles<T: Pod + PartialEq, I: Index, const ROWS: usize, const PIECE: us
     stamp: u16,
 ) {
     let tile = Tile::<ROWS, PIECE>::own(input.len());
-    let (items, ones) = (tile.load_ahead(input), tile.map(|_| I::wrapping(1)));
-    let (outputs, posts) = ((firsts, lengths, count), Posts::new(words, stamp));
-    let add = |a: I, b: I| I::wrapping(a.position() + b.position());
-    reduce_runs(tile, (input, items), ones, outputs, posts, add);
-}
-
-/// Stores the key of each run that starts in this tile, and the total of the run before it.
-#[inline(always)]
-fn reduce_runs<K: Pod + PartialEq, V: Pod, const ROWS: usize, const PIECE: usize>(
-    tile: Tile<ROWS, PIECE>,
-    (keys, items): (&[K], [[K; PIECE]; ROWS]),
-    values: [[V; PIECE]; ROWS],
-    (run_keys, totals, count): (GlobalSlice<K>, GlobalSlice<V>, GlobalSlice<usize>),
-    posts: Posts,
-    operator: impl Fn(V, V) -> V + Copy,
-) {
-    let heads = tile.heads(keys, &items);
-    let ranks = tile.rank(heads);
-    let firsts = ranks.arrange::<K, false, 0>(items);
-    let (prefixes, earlier) = tile.scan_runs(values, (heads, Some(ranks.count)), posts, operator);
-    let ended = prefixes.map(operator, |_, before, through| before.unwrap_or(through));
-    let ended = ranks.arrange::<V, false, 1>(ended);
-    let runs = earlier + ranks.count as usize;
-    firsts.store(0, run_keys.slice(earlier..runs));
+    let items = tile.load_ahead(input);
+    let ranks = tile.rank(tile.heads(input, &items));
+    let (own, arranged) = (ranks.count as usize, ranks.arrange::<T, false, 0>(items));
+    let places = shared!(places: SharedArray<[[u16; PIECE]; ROWS], THREADS, 16>).view::<u16>();
+    let cell = |rank: usize| rank % Tile::<ROWS, PIECE>::LEN;
+    ranks
+        .for_each::<false>(|slot, rank| places.store(cell(rank as usize), tile.place(slot) as u16));
     block::sync();
-    // The first head of all ends no run.
-    ended.store(
-        (earlier == 0).into(),
-        totals.slice(earlier.saturating_sub(1)..runs - 1),
-    );
+
+    // The count of heads, and where the last one is.
+    let head = |rank: usize| tile.start() + usize::from(places.load(cell(rank)));
+    let total = [own, own.checked_sub(1).map_or(0, head)];
+    let join = |a: [usize; 2], b: [usize; 2]| [a[0] + b[0], a[1].max(b[1])];
+    let posts = Posts::new(words, stamp);
+    publish(posts, total, join);
+    let [earlier, previous] = look_back(posts, join).unwrap_or_default();
+    arranged.store(0, firsts.slice(earlier..earlier + own));
+    // Each head ends a run, but for the first of all.
+    let mut rank = thread::rank() + usize::from(earlier == 0);
+    while rank < own {
+        let start = rank.checked_sub(1).map_or(previous, head);
+        put(lengths, earlier + rank - 1, I::wrapping(head(rank) - start));
+        rank += THREADS;
+    }
     if tile.reports() {
-        put(totals, runs - 1, prefixes.total);
+        let [runs, last] = join([earlier, previous], total);
+        put(lengths, runs - 1, I::wrapping(input.len() - last));
         count.store(0, runs);
     }
 }

@@ -1,11 +1,14 @@
 //! Choosing the tiles of a product, and into how many parts to cut its sums.
 //!
-//! A simple model gives the time of each choice. Its constants are in nanoseconds, on an H100.
+//! A simple model gives the time of each choice. Its constants are nanoseconds, fitted to the times of every
+//! tiling on about 70 shapes, half of them random, on an H200. That has the H100's multiprocessors.
 
 /// What the launch that adds the parts costs at least, and the bytes of parts that it adds in a nanosecond.
 const ADDING: f32 = 2000.0;
-const ADDING_RATE: f32 = 2000.0;
-/// The bytes that memory gives in a nanosecond.
+const ADDING_RATE: f32 = 3000.0;
+/// What the host takes for two launches.
+const TWO_LAUNCHES: f32 = 6500.0;
+/// The bytes that an H100's memory gives in a nanosecond.
 const MEMORY_RATE: f32 = 2800.0;
 /// So many tasks a multiprocessor are enough to keep it busy.
 const MOST_WAVES: usize = 8;
@@ -39,6 +42,10 @@ impl Product {
         let mut best = None;
         for tiling in tilings {
             let ([m, n], [rows, cols]) = (self.result, tiling.tile);
+            // Rows outside the matrix cost more than the model knows.
+            if rows / 4 > m.max(8) {
+                continue;
+            }
             let tiles = m.div_ceil(rows).saturating_mul(n.div_ceil(cols)).max(1);
             let mut tried = 0;
             for waves in 0..=MOST_WAVES {
@@ -53,7 +60,7 @@ impl Product {
                 }
             }
         }
-        best.expect("there are tilings").1
+        best.expect("a tiling has at most 32 rows").1
     }
 
     fn time(self, [busy, alone, tile]: [f32; 3], tiles: usize, parts: usize) -> f32 {
@@ -61,10 +68,10 @@ impl Product {
         let waves = (tiles * parts).div_ceil(self.multiprocessors) as f32;
         let computing = self.steps.div_ceil(parts) as f32 * alone.max(waves * busy);
         let reading = (m + n) * 128.0 * self.steps as f32 / MEMORY_RATE;
-        let adding = match parts {
-            1 => 0.0,
-            _ => ADDING + 4.0 * m * n * parts as f32 / ADDING_RATE,
-        };
-        waves * tile + computing.max(reading) + adding
+        let time = waves * tile + computing.max(reading);
+        match parts {
+            1 => time,
+            _ => TWO_LAUNCHES.max(time + ADDING + 4.0 * m * n * parts as f32 / ADDING_RATE),
+        }
     }
 }

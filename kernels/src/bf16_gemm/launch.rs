@@ -69,19 +69,20 @@ macro_rules! thin {
     };
 }
 
-static TILINGS: [Tiling<Launch>; 12] = [
-    tiles!(128 by 256, 4 stages, cluster 2, [640.0, 700.0, 1500.0]),
-    tiles!(128 by 256, 4 stages, cluster 1, [650.0, 650.0, 1200.0]),
-    tiles!(128 by 224, 4 stages, cluster 1, [590.0, 590.0, 1100.0]),
-    tiles!(128 by 192, 5 stages, cluster 1, [515.0, 515.0, 1000.0]),
-    tiles!(128 by 160, 5 stages, cluster 1, [450.0, 450.0, 900.0]),
-    tiles!(128 by 128, 6 stages, cluster 1, [380.0, 380.0, 800.0]),
-    tiles!(128 by 64, 8 stages, cluster 1, [260.0, 260.0, 600.0]),
-    tiles!(64 by 128, 8 stages, cluster 1, [255.0, 255.0, 600.0]),
-    tiles!(64 by 64, 12 stages, cluster 1, [165.0, 165.0, 500.0]),
-    thin!(16 rows, 5 stages, [110.0, 120.0, 300.0]),
-    thin!(32 rows, 4 stages, [130.0, 140.0, 400.0]),
-    thin!(64 rows, 3 stages, [175.0, 190.0, 700.0]),
+static TILINGS: [Tiling<Launch>; 13] = [
+    tiles!(128 by 256, 4 stages, cluster 2, [634.0, 700.0, 3200.0]),
+    tiles!(128 by 256, 4 stages, cluster 1, [637.0, 637.0, 2900.0]),
+    tiles!(128 by 224, 4 stages, cluster 1, [572.0, 572.0, 2900.0]),
+    tiles!(128 by 192, 5 stages, cluster 1, [487.0, 487.0, 2900.0]),
+    tiles!(128 by 160, 5 stages, cluster 1, [405.0, 405.0, 2700.0]),
+    tiles!(128 by 128, 6 stages, cluster 1, [330.0, 333.0, 2500.0]),
+    tiles!(128 by 96, 7 stages, cluster 1, [295.0, 295.0, 1700.0]),
+    tiles!(64 by 128, 8 stages, cluster 1, [210.0, 210.0, 1300.0]),
+    tiles!(128 by 64, 8 stages, cluster 1, [215.0, 215.0, 1500.0]),
+    tiles!(64 by 96, 10 stages, cluster 1, [185.0, 185.0, 1300.0]),
+    tiles!(64 by 64, 12 stages, cluster 1, [162.0, 162.0, 900.0]),
+    thin!(16 rows, 5 stages, [110.0, 150.0, 300.0]),
+    thin!(32 rows, 4 stages, [137.0, 160.0, 500.0]),
 ];
 
 fn operand<const ROWS: usize>(

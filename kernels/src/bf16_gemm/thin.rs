@@ -19,7 +19,7 @@ pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
     min_blocks = 1,
     arch = "sm_90a",
     early_start,
-    instances(<16, 5>, <32, 4>, <64, 3>),
+    instances(<16, 5>, <32, 4>),
 )]
 pub fn bf16_thin<const N: usize, const STAGES: usize>(
     a: TmaSource<Slab<N>>,

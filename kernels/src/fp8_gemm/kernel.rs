@@ -24,10 +24,9 @@ pub(super) fn scale(all: &[f32], index: u32) -> f32 {
     min_blocks = 1,
     arch = "sm_90a",
     early_start,
-    cluster = BN / B,
     instances(
-        <128, 256, 128, 4, 8, 128, 16>, <128, 256, 128, 4, 8, 256, 8>, <128, 128, 128, 6, 8, 128, 8>,
-        <128, 64, 64, 8, 8, 64, 8>, <64, 64, 64, 12, 4, 64, 4>,
+        <128, 256, 128, 4, 8>, <192, 128, 128, 5, 12>, <128, 128, 128, 6, 8>,
+        <128, 64, 64, 8, 8>, <64, 128, 128, 8, 4>, <64, 64, 64, 12, 4>,
     ),
 )]
 #[expect(clippy::too_many_arguments, reason = "each is one buffer or size")]
@@ -37,12 +36,10 @@ pub fn fp8_tiles<
     const N: usize,
     const STAGES: usize,
     const WARPS: usize,
-    const B: usize,
-    const READERS: usize,
 >(
     a: TmaSource<Slab<BM>>,
     a_scales: &[f32],
-    b: TmaSource<Slab<B>>,
+    b: TmaSource<Slab<BN>>,
     b_scales: &[f32],
     c: TmaTarget<Strip>,
     parts: GlobalSlice<f32>,
@@ -51,21 +48,14 @@ pub fn fp8_tiles<
 ) {
     grid::launch_dependents();
     assert!(!a_scales.is_empty() && !b_scales.is_empty());
-    let (mut sender, mut receiver) = tile::ring!(stages.stage(0), STAGES, READERS)
-        .paired()
-        .split();
+    let (mut sender, mut receiver) = tile::ring!(stages.stage(0), STAGES, WARPS).split();
     let outbox = shared!(Outbox<Strip, WARPS>);
     let producer = || {
         for task in schedule.tasks::<BM, BN>() {
             for k in (0..task.steps).map(|step| 128 * (task.first + step) as i32) {
                 sender.send(|slabs, loads| {
                     loads.tile(a, [task.row, k], slabs.first());
-                    let band = cluster::block_rank();
-                    let (at, slab) = ([task.col + (band * B) as i32, k], slabs.second().band(band));
-                    match cluster::blocks() {
-                        1 => loads.tile(b, at, slab),
-                        _ => loads.multicast(b, at, slab),
-                    }
+                    loads.tile(b, [task.col, k], slabs.second());
                 });
             }
         }

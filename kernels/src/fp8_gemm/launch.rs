@@ -18,17 +18,17 @@ type Launch =
 
 // A descriptor's type has the tile's size, so each launch makes its own.
 macro_rules! tiles {
-    ($rows:literal by $cols:literal, $stages:literal stages, cluster $pair:literal, $times:expr) => {
+    ($rows:literal by $cols:literal, $stages:literal stages, $times:expr) => {
         Tiling {
             tile: [$rows, $cols],
             times: $times,
             launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
                 let (of_a, of_b, most) = (a.scales, b.scales, queue.device().multiprocessors());
-                let schedule = Schedule::new([m, n, k / 2], ($pair * $rows, $cols)).split(count);
+                let schedule = Schedule::new([m, n, k / 2], ($rows, $cols)).split(count);
                 let a = TmaDescriptor::new(a.values, [m, k])?;
                 let b = TmaDescriptor::new(b.values, [n, k])?;
                 parts::add_after(&queue, schedule.parts as usize, c, |c, parts| {
-                    let blocks = $pair * schedule.clusters(most / $pair);
+                    let blocks = schedule.clusters(most);
                     let mut c = TmaDescriptor::new(c, [m, n])?;
                     fp8_tiles::launch::<
                         $rows,
@@ -36,8 +36,6 @@ macro_rules! tiles {
                         { if $cols < 128 { $cols } else { 128 } },
                         $stages,
                         { $rows / 16 },
-                        { $cols / $pair },
-                        { $pair * $rows / 16 },
                     >(
                         &queue, blocks, &a, of_a, &b, of_b, &mut c, parts, 1, schedule,
                     )
@@ -67,14 +65,14 @@ macro_rules! thin {
 }
 
 static TILINGS: [Tiling<Launch>; 8] = [
-    tiles!(128 by 256, 4 stages, cluster 2, [720.0, 790.0, 2000.0]),
-    tiles!(128 by 256, 4 stages, cluster 1, [735.0, 735.0, 1700.0]),
-    tiles!(128 by 128, 6 stages, cluster 1, [420.0, 420.0, 1000.0]),
-    tiles!(128 by 64, 8 stages, cluster 1, [290.0, 290.0, 700.0]),
-    tiles!(64 by 64, 12 stages, cluster 1, [260.0, 260.0, 600.0]),
-    thin!(16 rows, 10 stages, [130.0, 200.0, 300.0]),
-    thin!(32 rows, 8 stages, [160.0, 230.0, 400.0]),
-    thin!(64 rows, 6 stages, [220.0, 320.0, 700.0]),
+    tiles!(128 by 256, 4 stages, [858.0, 885.0, 3100.0]),
+    tiles!(192 by 128, 5 stages, [660.0, 705.0, 2300.0]),
+    tiles!(128 by 128, 6 stages, [445.0, 480.0, 2700.0]),
+    tiles!(128 by 64, 8 stages, [330.0, 375.0, 1400.0]),
+    tiles!(64 by 128, 8 stages, [335.0, 355.0, 2500.0]),
+    tiles!(64 by 64, 12 stages, [268.0, 268.0, 1700.0]),
+    thin!(16 rows, 10 stages, [230.0, 260.0, 280.0]),
+    thin!(32 rows, 8 stages, [270.0, 280.0, 360.0]),
 ];
 
 /// A row-major matrix of FP8, in which each block stands for its values times a scale of its own.

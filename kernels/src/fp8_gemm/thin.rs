@@ -14,7 +14,7 @@ use crate::schedule::Schedule;
     min_blocks = 1,
     arch = "sm_90a",
     early_start,
-    instances(<16, 10>, <32, 8>, <64, 6>),
+    instances(<16, 10>, <32, 8>),
 )]
 #[expect(clippy::too_many_arguments, reason = "each is one buffer or size")]
 pub fn fp8_thin<const N: usize, const STAGES: usize>(

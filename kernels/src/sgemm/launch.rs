@@ -19,13 +19,16 @@ type Launch = fn(
 
 macro_rules! tiles {
     ($rows:literal by $cols:literal by $depth:literal, each $down:literal by $across:literal, $times:expr) => {
+        tiles!($rows by $cols by $depth, each $down by $across, $times, 4)
+    };
+    ($rows:literal by $cols:literal by $depth:literal, each $down:literal by $across:literal, $times:expr, $least:literal) => {
         Tiling {
             tile: [$rows, $cols],
             times: $times,
             launch: |queue, grid, [a, b], c, sizes, is_aligned| {
                 let launch = match is_aligned {
                     true => sgemm_tiles::launch::<$rows, $cols, $depth, $down, $across, 16>,
-                    false => sgemm_tiles::launch::<$rows, $cols, $depth, $down, $across, 4>,
+                    false => sgemm_tiles::launch::<$rows, $cols, $depth, $down, $across, $least>,
                 };
                 launch(&queue, grid, a, b, c, sizes)
             },
@@ -45,21 +48,27 @@ macro_rules! narrow {
     };
 }
 
+/// These take only aligned rows. On others, smaller tiles are as quick.
+static LARGE: [Tiling<Launch>; 2] = [
+    tiles!(128 by 256 by 8, each 8 by 16, [5250.0, 5250.0, 6000.0], 16),
+    tiles!(128 by 128 by 8, each 8 by 16, [2950.0, 3300.0, 1200.0], 16),
+];
+
 static TILINGS: [Tiling<Launch>; 8] = [
-    tiles!(128 by 256 by 8, each 8 by 16, [5100.0, 5100.0, 6000.0]),
-    tiles!(128 by 128 by 8, each 8 by 8, [2750.0, 3100.0, 2000.0]),
-    tiles!(64 by 128 by 8, each 8 by 8, [1420.0, 2300.0, 900.0]),
-    tiles!(64 by 64 by 16, each 4 by 8, [800.0, 1250.0, 500.0]),
-    tiles!(32 by 64 by 16, each 4 by 4, [470.0, 900.0, 250.0]),
-    tiles!(32 by 32 by 32, each 4 by 4, [270.0, 750.0, 150.0]),
-    tiles!(128 by 16 by 16, each 4 by 4, [560.0, 1300.0, 250.0]),
-    tiles!(16 by 128 by 16, each 4 by 4, [520.0, 1300.0, 250.0]),
+    tiles!(64 by 128 by 8, each 8 by 8, [1490.0, 1950.0, 440.0]),
+    tiles!(64 by 64 by 16, each 4 by 8, [830.0, 1200.0, 500.0]),
+    tiles!(128 by 32 by 16, each 8 by 4, [950.0, 2200.0, 320.0]),
+    tiles!(32 by 64 by 16, each 4 by 4, [495.0, 750.0, 450.0]),
+    tiles!(32 by 32 by 32, each 4 by 4, [292.0, 950.0, 240.0]),
+    tiles!(128 by 16 by 16, each 4 by 4, [750.0, 950.0, 300.0]),
+    tiles!(16 by 128 by 16, each 4 by 4, [560.0, 1700.0, 300.0]),
+    tiles!(8 by 128 by 16, each 4 by 4, [410.0, 3200.0, 50.0]),
 ];
 
 /// These take only a result that is no wider than their tile.
 static NARROW: [Tiling<Launch>; 2] = [
-    narrow!(1 columns, [40.0, 250.0, 50.0]),
-    narrow!(4 columns, [70.0, 280.0, 100.0]),
+    narrow!(1 columns, [60.0, 200.0, 50.0]),
+    narrow!(4 columns, [70.0, 220.0, 60.0]),
 ];
 
 /// Writes the product of the row-major matrices `a` and `b` to `c`. The same inputs always give the same bits
@@ -85,8 +94,9 @@ pub fn sgemm(
         steps: k.div_ceil(32),
         multiprocessors: queue.device().multiprocessors(),
     };
+    let large = LARGE.iter().filter(|_| is_aligned);
     let narrow = NARROW.iter().filter(|it| n <= it.tile[1]);
-    let (tiling, count) = product.quickest(TILINGS.iter().chain(narrow));
+    let (tiling, count) = product.quickest(large.chain(&TILINGS).chain(narrow));
     let [rows, cols] = tiling.tile;
     let tiles = m.div_ceil(rows).saturating_mul(n.div_ceil(cols));
     let multiply = |c: BufferSliceMut<'_, f32>, count: usize| {

@@ -6,8 +6,8 @@ use cuda_device::prelude::*;
 
 const THREADS: usize = 256;
 /// The elements that a thread moves, and those of a tile with its padding.
-const LOADS: usize = 18;
-const CELLS: usize = 5200;
+const LOADS: usize = 12;
+const CELLS: usize = 3500;
 /// No index of 32 bits overflows in a matrix of up to so many.
 #[host]
 pub(super) const MOST_ELEMENTS: usize = 1 << 31;
@@ -57,7 +57,7 @@ fn pitch(width: u32) -> u32 {
 /// Transposes one tile a block, by single elements. Neighbouring threads take neighbours in memory both ways.
 ///
 /// Arithmetic on indices could easily set the time, so they have 32 bits.
-#[kernel(block = THREADS, min_blocks = 4)]
+#[kernel(block = THREADS, min_blocks = 6)]
 fn transpose_cuts(input: &[f32], out: GlobalSlice<f32>, [rows, cols]: [u32; 2], cut: Cut) {
     let tile = shared!(SharedArray<f32, CELLS>);
     let (height, width, lead) = (cut.height.value, cut.width.value, cut.lead);
@@ -114,11 +114,15 @@ pub(super) fn transpose(
     rows: usize,
     cols: usize,
 ) -> Result<(), Error> {
-    let (height, width, lead) = if rows <= cols.min(THREADS * LOADS / 32) {
+    let (height, width, lead) = if rows <= cols.min(THREADS * LOADS / 24) {
         let width = (THREADS * LOADS / rows).min(CELLS / rows - 1);
-        (rows, width / 32 * 32, 0)
+        (rows, width / 8 * 8, 0)
     } else {
-        let width = cols.div_ceil(cols.div_ceil(64));
+        let width = if cols <= 96 {
+            cols
+        } else {
+            cols.div_ceil(cols.div_ceil(64))
+        };
         let lead = if rows.is_multiple_of(8) { 0 } else { 7 };
         let height = (THREADS * LOADS / width).min(CELLS / pitch(width as u32) as usize) - lead;
         (height / 8 * 8, width, lead)

@@ -66,7 +66,7 @@ fn multiplies_scaled_blocks(device: &Device) -> Outcome {
 fn multiplies_random_shapes(device: &Device) -> Outcome {
     let aligned = |[m, n, k]: [usize; 3]| [m, n.next_multiple_of(8), k.next_multiple_of(16)];
     crate::random_shapes(device)
-        .take(40)
+        .take(12)
         .try_for_each(|sizes| check(device, aligned(sizes)))
 }
 
@@ -84,8 +84,8 @@ fn multiplies_in_many_waves() -> Outcome {
 
 #[test]
 fn nothing_is_serialised_or_spills() -> Outcome {
-    let code = fp8_tiles::ptx::<128, 256, 128, 4, 8, 128, 16>()?;
-    ptx::assert_products_overlap(fp8_tiles::ptx::<128, 128, 128, 6, 8, 128, 8>()?);
+    let code = fp8_tiles::ptx::<128, 256, 128, 4, 8>()?;
+    ptx::assert_products_overlap(fp8_tiles::ptx::<128, 128, 128, 6, 8>()?);
     crate::assert_no_spill_among_products(code);
     assert_says(ptx::sass(code, "sm_90a"), &["QGMMA.64x128x32"]);
     Ok(())

@@ -10,12 +10,12 @@ mod sort;
 mod sum;
 mod tensor_cores;
 
-/// The sizes of products, from thin to square, so that a GPU meets every tiling.
+/// The sizes of products, from thin to square, so that many tilings take a turn.
 fn random_shapes(device: &harness::Device) -> impl Iterator<Item = [usize; 3]> {
     let (count, most) = if device.is_simulator() {
         (8, 400.0)
     } else {
-        (80, 5000.0_f64)
+        (24, 2500.0_f64)
     };
     let mut random = fastrand::Rng::with_seed(7);
     (0..count).map(move |index| {

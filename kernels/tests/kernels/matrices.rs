@@ -53,9 +53,9 @@ fn transposes_any_shape(device: &Device) -> Outcome {
             (5000, 2),
             (2, 5001),
             (1201, 8),
-            (144, 150),
-            (145, 151),
-            (301, 65),
+            (128, 150),
+            (129, 151),
+            (301, 95),
         ])
         .chain(random)
         .try_for_each(|shape| check_transpose(device, shape, 0))?;
