@@ -159,3 +159,15 @@ maps! {
         word ^ (u32::from(a) * 33 + u32::from(b))
     }
 }
+
+/// Indexes bytes in constant memory by a truth value.
+#[kernel(block = 8)]
+pub fn flagged_byte(least: u32, most: u32, out: GlobalSlice<u8>) {
+    #[cuda_device::constant]
+    static BYTES: [u8; 3] = [8, 26, 237];
+    let rank = thread::rank() as u32;
+    out.store(
+        rank as usize,
+        BYTES[usize::from(rank >= least && rank <= most)],
+    );
+}

@@ -8,13 +8,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::non_addresses::short_addresses;
-use super::{functions, moved, statements};
+use super::{functions, hidden, moved, statements};
 use crate::llvm::{Builder, Kind, Module, Op, Space, Value};
-
-/// A `prmt` that changes nothing, which `ptxas` does not see through. An address has 32 bits there.
-const HIDE_32: &str = "prmt.b32 $0, $1, 0, 0x3210;";
-const HIDE_64: &str = "{ .reg .b32 low, high; mov.b64 {low, high}, $1; prmt.b32 low, low, 0, 0x3210; \
-                       mov.b64 $0, {low, high}; }";
 
 /// Whether the address of a shared or a local access is a choice between registers, plus a constant.
 pub(in crate::link) fn is_needed(ptx: &str) -> bool {
@@ -135,17 +130,6 @@ fn wrap<'m>(instruction: Value<'m>, change: impl Fn(&Builder<'m>, Value<'m>) -> 
     let changed = change(&Builder::after(instruction), instruction);
     let new = HashMap::from([(instruction, changed)]);
     users.into_iter().for_each(|user| user.renew_operands(&new));
-}
-
-fn hidden<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
-    let ty = value.ty();
-    let (text, rules) = match ty.kind() {
-        Kind::Pointer(_) if ty.size() == 4 => (HIDE_32, "=r,r"),
-        Kind::Integer(32) => (HIDE_32, "=r,r"),
-        Kind::Pointer(_) | Kind::Integer(64) => (HIDE_64, "=l,l"),
-        _ => return value,
-    };
-    builder.asm(text, rules, Some(ty), &[value])
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 
 pub(super) mod address_xor;
 pub(super) mod chosen_addresses;
+pub(super) mod constant_flags;
 pub(super) mod float_choices;
 pub(super) mod float_signs;
 pub(super) mod loops;
@@ -14,6 +15,11 @@ pub(super) mod short_shifts;
 pub(super) mod static_cycles;
 
 use crate::llvm::{Builder, Kind, Op, Value};
+
+/// A `prmt` that changes nothing, which `ptxas` does not see through. An address has 32 bits there.
+const HIDE_32: &str = "prmt.b32 $0, $1, 0, 0x3210;";
+const HIDE_64: &str = "{ .reg .b32 low, high; mov.b64 {low, high}, $1; prmt.b32 low, low, 0, 0x3210; \
+                       mov.b64 $0, {low, high}; }";
 
 /// The same bits, from a `mov` that LLVM cannot see through. `ptxas` can, so it costs nothing.
 fn moved<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
@@ -41,6 +47,18 @@ fn moved<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
         let copy = builder.asm(&text, &rules, Some(whole.ty()), &[whole]);
         builder.cast(Op::BitCast, builder.cast(Op::Trunc, copy, own), ty)
     })
+}
+
+/// The same address or index, of which `ptxas` knows nothing.
+fn hidden<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
+    let ty = value.ty();
+    let (text, rules) = match ty.kind() {
+        Kind::Pointer(_) if ty.size() == 4 => (HIDE_32, "=r,r"),
+        Kind::Integer(32) => (HIDE_32, "=r,r"),
+        Kind::Pointer(_) | Kind::Integer(64) => (HIDE_64, "=l,l"),
+        _ => return value,
+    };
+    builder.asm(text, rules, Some(ty), &[value])
 }
 
 /// The text of each function in PTX. Each numbers its registers anew.

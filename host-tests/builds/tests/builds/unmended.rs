@@ -58,6 +58,12 @@ fn an_offset_is_taken_out_of_an_xor() -> Outcome {
     shows!(mends::sort_24; |ptx| offsets(ptx) > mended)
 }
 
+/// The crash needs a driver, and more code around the access. This shows only what sets it off.
+#[test]
+fn a_truth_is_added_to_a_constant_address() -> Outcome {
+    shows!(mends::flagged_byte; |ptx| count(ptx, "ld.const") == 1 && count(ptx, "prmt") == 0)
+}
+
 #[test]
 fn none_is_taken_for_an_offset() -> Outcome {
     shows!(non_addresses::in_local_memory, non_addresses::in_constant_memory; |ptx| {

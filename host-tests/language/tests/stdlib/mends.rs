@@ -15,6 +15,7 @@ on_both!(
     the_sorts_of_core_sort,
     an_address_may_step_back,
     an_address_may_be_chosen,
+    a_truth_may_index_constant_bytes,
     a_compiler_fence_is_allowed,
     statics_may_refer_to_each_other,
     a_kernel_may_have_any_name,
@@ -97,6 +98,13 @@ fn an_address_may_be_chosen(device: &Device) -> Outcome {
         assert_eq!(out.download()?, [expected]);
     }
     agree!(device, [0_u32, 1, 2, 77], chosen_local, chosen_local_of);
+    Ok(())
+}
+
+fn a_truth_may_index_constant_bytes(device: &Device) -> Outcome {
+    let mut out = device.zeros(8)?;
+    flagged_byte::launch(device, 1, 2, 4, &mut out)?;
+    assert_eq!(out.download()?, [8, 8, 26, 26, 26, 8, 8, 8]);
     Ok(())
 }
 
