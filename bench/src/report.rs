@@ -148,7 +148,7 @@ pub(crate) struct Summary<'a> {
 impl<'a> Summary<'a> {
     pub(crate) fn all(rows: &'a [Measurement]) -> Vec<Self> {
         let mut summaries = BTreeMap::<_, Vec<_>>::new();
-        for row in rows.iter().filter(|row| row.work.is_none()) {
+        for row in rows.iter().filter(|row| row.suite != "tuned") {
             for ours in row.timings.iter().filter(|timing| !timing.is_peer) {
                 let ratio = row.ratios(ours).map(|(_, ratio)| ratio).reduce(f64::min);
                 let ratios = summaries.entry((row.suite, &*ours.name)).or_default();

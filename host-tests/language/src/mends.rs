@@ -163,7 +163,7 @@ maps! {
 /// Indexes bytes in constant memory by a truth value.
 #[kernel(block = 8)]
 pub fn flagged_byte(least: u32, most: u32, out: GlobalSlice<u8>) {
-    #[cuda_device::constant]
+    #[constant]
     static BYTES: [u8; 3] = [8, 26, 237];
     let rank = thread::rank() as u32;
     out.store(
