@@ -66,10 +66,13 @@ pub fn count_bytes<Count: Pod + TryFrom<u64>>(
 ) {
     /// Each block adds this above its count, so the last one knows that it is.
     const ARRIVAL: u64 = 1 << 48;
+    let word_of = |bin: usize| bin / 4 * 32 + bin % 4;
+    // Checked later, the terms of a count would wait for the check in registers, and spill.
+    let tallies = tallies.slice(..word_of(BINS - 1) + 1);
     let added = ARRIVAL + u64::from(blocks::count_bytes_in_block(input));
     let t = thread::rank();
     if t < BINS {
-        let tally = tallies.atomic(t / 4 * 32 + t % 4);
+        let tally = tallies.atomic(word_of(t));
         let word = tally.fetch_add(added) + added;
         if word / ARRIVAL == grid::dim().x as u64 {
             let Ok(count) = Count::try_from(word % ARRIVAL) else {
