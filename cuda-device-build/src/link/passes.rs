@@ -91,6 +91,7 @@ const LATER_PASSES: &[(&str, Pass)] = &[
     ("maxima", Edit(speed::maxima::split)),
     ("choices", Edit(speed::choices::merge)),
     ("read-only", Step(mark_read_only)),
+    ("registers", Step(allow_registers)),
     ("descriptor", Edit(speed::descriptor::load_early)),
     // Verify
     ("proxies", Check(verify::proxies)),
@@ -339,6 +340,11 @@ fn mark_read_only(work: &mut Work<'_>) -> Result<()> {
         let entry = entry::function(&work.module);
         speed::cache::read_only(entry, &entry::buffers(entry, work.kernel));
     }
+    Ok(())
+}
+
+fn allow_registers(work: &mut Work<'_>) -> Result<()> {
+    speed::registers::allow_more(&work.module, work.kernel);
     Ok(())
 }
 

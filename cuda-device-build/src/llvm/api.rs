@@ -212,6 +212,7 @@ api! {
 
     LLVMGetEnumAttributeKindForName(Text, usize) -> c_uint;
     LLVMCreateEnumAttribute(Ref, c_uint, u64) -> Ref;
+    LLVMCreateStringAttribute(Ref, Text, c_uint, Text, c_uint) -> Ref;
     LLVMAddAttributeAtIndex(Ref, c_uint, Ref);
     LLVMAddCallSiteAttribute(Ref, c_uint, Ref);
     LLVMGetEnumAttributeAtIndex(Ref, c_uint, c_uint) -> Ref;

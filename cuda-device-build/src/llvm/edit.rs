@@ -185,6 +185,21 @@ impl<'m> Value<'m> {
         }
     }
 
+    pub(crate) fn add_string_attribute(self, name: &str, value: &str) {
+        assert!(self.is_function());
+        // SAFETY: it is a function, its context is live, and each pointer comes with its own text's length.
+        unsafe {
+            let attribute = llvm!(LLVMCreateStringAttribute(
+                self.module.context.raw,
+                name.as_ptr().cast(),
+                name.len() as u32,
+                value.as_ptr().cast(),
+                value.len() as u32
+            ));
+            llvm!(LLVMAddAttributeAtIndex(self.raw, FUNCTION_INDEX, attribute))
+        }
+    }
+
     pub(crate) fn remove_string_attribute(self, name: &str) {
         assert!(self.is_function());
         // SAFETY: it is a function, and the pointer and the length are `name`'s.

@@ -2,8 +2,7 @@
 //!
 //! The PTX ISA leaves the rounding open. This is the H100's: the products are exact, every term is cut
 //! off 25 bits below the largest exponent, and the total is rounded toward zero. For FP8 in `wgmma` the
-//! terms and the total keep only 13 bits after the point. That, and the 25 bits of TF32, follow published
-//! measurements and have not been compared with a GPU here.
+//! terms and the total keep only 13 bits after the point. Tests compare these bits with a GPU's.
 
 use cuda_device_abi::{Float8, Format};
 use half::{bf16, f16};

@@ -122,3 +122,11 @@ pub fn packs_or_zeros(data: &[u16], n: usize, mut out: DisjointSlice<[[u16; 8]; 
     let places: [_; 4] = core::array::from_fn(|k| thread::rank() + k * n);
     *out.get_mut().unwrap() = places.map(|i| packs.try_load(i).unwrap_or(zeros));
 }
+
+#[kernel(block = 64)]
+pub fn column_totals(matrix: &[u32], mut totals: DisjointSlice<u32>) {
+    let (column, columns) = (thread::global_rank(), totals.len());
+    if let Some(total) = totals.get_mut() {
+        *total = matrix[column..].iter().step_by(columns).sum();
+    }
+}

@@ -11,6 +11,7 @@ pub(super) mod fuse;
 pub(super) mod join;
 pub(super) mod maxima;
 pub(super) mod narrow;
+pub(super) mod registers;
 mod replicate;
 pub(super) mod shortcut;
 mod slope;

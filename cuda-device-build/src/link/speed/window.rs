@@ -9,6 +9,9 @@ use crate::llvm::{Builder, Kind, Op, Predicate, Space, Type, Value};
 /// No window has more turns.
 pub(super) const MOST_TURNS: i64 = 32;
 
+/// The assembly that makes a stride, but for its last operand.
+const STRIDE: &str = "mul.wide.s32 $0, $1,";
+
 // The two parts of `Window::holds`.
 const STEPS: usize = 0;
 const REST: usize = 1;
@@ -33,6 +36,11 @@ pub(super) fn is_linear<'m>(the_loop: &Loop<'m>, test: &Test<'m>) -> bool {
 /// Whether [`Window::stride`] can work out how an address moves.
 pub(super) fn has_stride<'m>(the_loop: &Loop<'m>, address: Value<'m>) -> bool {
     !the_loop.is_fixed(address) && address.op() != Op::Phi && is_line(the_loop, address, 0)
+}
+
+/// Whether [`Window::stride`] has built this instruction, for a stride that is no constant.
+pub(super) fn is_varying_stride(instruction: Value<'_>) -> bool {
+    (instruction.asm()).is_some_and(|(text, _)| text.starts_with(STRIDE))
 }
 
 /// Whether an integer grows by the same amount in every turn.
@@ -127,7 +135,7 @@ impl<'a, 'm> Window<'a, 'm> {
             align as i64,
         );
         self.require(STEPS, again, Predicate::Eq, bytes);
-        let text = format!("mul.wide.s32 $0, $1, {align};");
+        let text = format!("{STRIDE} {align};");
         builder.asm(&text, "=l,r", Some(bytes.ty()), &[units])
     }
 

@@ -10,6 +10,7 @@ on_both!(
     of_two_faults_the_earlier_is_named,
     sizes_may_be_small_or_large,
     a_grid_may_be_deep,
+    a_column_is_summed,
     a_product_fuses_only_if_asked,
     neighbouring_cells_move_as_one,
 );
@@ -126,6 +127,21 @@ fn ptxas_merges_neighbouring_cells() -> Outcome {
 fn a_batch_has_many_loads_between_two_branches() -> Outcome {
     let loads = |code: &str| code.matches("ld.global.nc").count();
     assert!(gather::ptx()?.split("bra").map(loads).max() >= Some(8));
+    Ok(())
+}
+
+fn a_column_is_summed(device: &Device) -> Outcome {
+    let (matrix, mut totals) = (Vec::from_iter(0..39 * 50), device.zeros(50)?);
+    column_totals::launch(device, 1, &device.upload(&matrix)?, &mut totals)?;
+    let total = |column: u32| (0..39).map(|row| row * 50 + column).sum::<u32>();
+    assert_eq!(totals.download()?, Vec::from_iter((0..50).map(total)));
+    Ok(())
+}
+
+#[test]
+fn a_walk_down_a_column_gets_more_registers() -> Outcome {
+    assert!(ptx::assemble(column_totals::ptx()?).registers > 32);
+    assert!(!gather::ptx()?.contains(".minnctapersm"));
     Ok(())
 }
 
