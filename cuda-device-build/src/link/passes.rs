@@ -117,7 +117,7 @@ const LATER_PASSES: &[(&str, Pass)] = &[
     ("float-signs", Mend(mend::float_signs::mend)),
     ("float-choices", Mend(mend::float_choices::mend)),
     ("short-shifts", Mend(mend::short_shifts::mend)),
-    ("narrow-stores", Mend(mend::narrow_stores::mend)),
+    (NARROW_STORES, Mend(mend::narrow_stores::mend)),
     // Emit
     ("literals", Step(|it| literals::pool(&mut it.module))),
     ("stack", Step(size_stack)),
@@ -127,6 +127,9 @@ const LATER_PASSES: &[(&str, Pass)] = &[
 
 /// The pass that makes a second build of a copy of the module, after [`PASSES`].
 const SHORTCUT: &str = "shortcut";
+
+/// The mend that runs again, on all values, if the PTX shows that it has missed one.
+const NARROW_STORES: &str = "narrow-stores";
 
 /// The mend that runs after all passes, and only if the PTX shows a need for it.
 const CHOSEN_ADDRESSES: &str = "chosen-addresses";
@@ -210,6 +213,10 @@ fn finish(mut work: Work<'_>, passes: &[(&str, Pass)]) -> Result<Built> {
         work.machine.emit_ptx(work.module.clone())
     };
     work.built.ptx = emit()?;
+    if options.runs(NARROW_STORES) && mend::narrow_stores::check(&work.built.ptx).is_err() {
+        mend::narrow_stores::mend_all(&work.module);
+        work.built.ptx = emit()?;
+    }
     if options.runs(CHOSEN_ADDRESSES) && mend::chosen_addresses::is_needed(&work.built.ptx) {
         mend::chosen_addresses::mend(&work.module);
         work.show(CHOSEN_ADDRESSES)?;
@@ -221,7 +228,7 @@ fn finish(mut work: Work<'_>, passes: &[(&str, Pass)]) -> Result<Built> {
             );
         }
     }
-    if options.runs("narrow-stores") {
+    if options.runs(NARROW_STORES) {
         mend::narrow_stores::check(&work.built.ptx)?;
     }
     Ok(work.built)

@@ -171,3 +171,17 @@ pub fn flagged_byte(least: u32, most: u32, out: GlobalSlice<u8>) {
         BYTES[usize::from(rank >= least && rank <= most)],
     );
 }
+
+/// Stores the low byte of an integer, whose register then serves a float.
+#[kernel(block = 32)]
+pub fn byte_then_float(inputs: &[u32], mut low: DisjointSlice<u8>, mut out: DisjointSlice<f32>) {
+    if let (Some(low), Some(out)) = (low.get_mut(), out.get_mut()) {
+        let bits = inputs[thread::global_rank()];
+        *low = bits as u8;
+        let mut x = f32::from_bits(bits);
+        while x > 1.0 {
+            x *= 0.5;
+        }
+        *out = x;
+    }
+}

@@ -9,14 +9,19 @@ use crate::llvm::{Builder, Kind, Module, Op, Value};
 
 /// Puts a `mov` wherever the bits of a float are narrowed, or stored in pieces for want of alignment.
 pub(in crate::link) fn mend(module: &Module<'_>) {
-    let instructions = module.instructions();
-    let floats = float_bits(&instructions);
-    for instruction in instructions {
-        let Some(&whole) = instruction
-            .operands()
-            .first()
-            .filter(|it| floats.contains(it))
-        else {
+    let floats = float_bits(&module.instructions());
+    move_before_narrowing(module, |it| floats.contains(&it));
+}
+
+/// Does so for every value. The code generator may give an integer the register of a float, as when the
+/// float starts a loop with those bits.
+pub(in crate::link) fn mend_all(module: &Module<'_>) {
+    move_before_narrowing(module, |it| !it.is_constant());
+}
+
+fn move_before_narrowing<'m>(module: &'m Module<'_>, is_suspect: impl Fn(Value<'m>) -> bool) {
+    for instruction in module.instructions() {
+        let Some(&whole) = instruction.operands().first().filter(|&&it| is_suspect(it)) else {
             continue;
         };
         let Some(bits) = whole.ty().bits() else {

@@ -7,6 +7,7 @@ use language::mends::*;
 
 on_both!(
     the_bytes_of_a_float_are_its_bits,
+    an_integer_may_share_a_register_with_a_float,
     the_least_integer_negates_to_itself,
     a_sign_changes_no_other_bit,
     a_choice_changes_no_bit,
@@ -38,6 +39,14 @@ fn the_bytes_of_a_float_are_its_bits(device: &Device) -> Outcome {
     assert_eq!(float_bytes_of(1.1), [205, 204, 12, 64]);
     agree!(device, [1.1_f32, 200.3, -7.77, 1e-9], float_bytes, float_bytes_of; packed, packed_of;
         low_byte, low_byte_of; low_parts, low_parts_of; half_bytes, half_bytes_of);
+    Ok(())
+}
+
+fn an_integer_may_share_a_register_with_a_float(device: &Device) -> Outcome {
+    let inputs = device.upload(&[6.6_f32.to_bits()])?;
+    let (mut low, mut out) = (device.zeros(1)?, device.zeros(1)?);
+    byte_then_float::launch(device, 1, &inputs, &mut low, &mut out)?;
+    assert_eq!((low.download()?[0], out.download()?[0]), (0x33, 0.825));
     Ok(())
 }
 
