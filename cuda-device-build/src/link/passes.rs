@@ -117,6 +117,8 @@ const LATER_PASSES: &[(&str, Pass)] = &[
     ("float-signs", Mend(mend::float_signs::mend)),
     ("float-choices", Mend(mend::float_choices::mend)),
     ("short-shifts", Mend(mend::short_shifts::mend)),
+    ("truth-floats", Mend(mend::truth_floats::mend)),
+    ("unwritten", Mend(mend::unwritten::mend)),
     (NARROW_STORES, Mend(mend::narrow_stores::mend)),
     // Emit
     ("literals", Step(|it| literals::pool(&mut it.module))),

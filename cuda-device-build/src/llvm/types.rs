@@ -146,6 +146,16 @@ impl<'m> Type<'m> {
         }
     }
 
+    /// The value whose bits are all zero. It too is asked only of such types.
+    pub(crate) fn zero(self) -> Value<'m> {
+        // SAFETY: every type that has a size has such a value.
+        let raw = unsafe { llvm!(LLVMConstNull(self.raw)) };
+        Value {
+            raw,
+            module: self.module,
+        }
+    }
+
     /// An integer, cut or extended with its sign to this width, or a vector that is full of it.
     pub(crate) fn constant(self, number: i64) -> Value<'m> {
         let Kind::Integer(bits) = self.scalar().kind() else {

@@ -185,3 +185,54 @@ pub fn byte_then_float(inputs: &[u32], mut low: DisjointSlice<u8>, mut out: Disj
         *out = x;
     }
 }
+
+/// Compares a number, whose bytes are swapped so many times, with a float that is made of a truth value.
+#[inline]
+pub fn truth_float_of([number, other, swaps]: [u64; 3]) -> i8 {
+    let (mut number, other) = (bf16::from_bits(number as u16), bf16::from_f32(other as f32));
+    let truth = number == other;
+    let mut left = swaps as i16 as u32 % 9;
+    while left > 0 {
+        left -= 1;
+        number = bf16::from_be_bytes(number.to_le_bytes());
+    }
+    number.total_cmp(&bf16::from_f32(u8::from(truth).into())) as i8
+}
+
+#[kernel(block = 32, arch = "sm_90")]
+pub fn truth_float(inputs: &[[u64; 3]], mut out: DisjointSlice<i8>) {
+    if let Some(slot) = out.get_mut() {
+        *slot = truth_float_of(inputs[thread::global_rank()]);
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Payload {
+    Absent,
+    Word(u32),
+    Short(u16),
+}
+
+maps! {
+    unwritten, unwritten_of: |x: [u64; 4]| -> u64 {
+        let [a, b, c, d] = x.map(|it| it as u32);
+        let left = match a as u8 % 3 {
+            0 => Payload::Absent,
+            1 => Payload::Word(!1),
+            _ => Payload::Short(c as u16),
+        };
+        let right = match d as u8 % 3 {
+            0 => Payload::Absent,
+            1 => Payload::Word(0x49cd_66ee),
+            _ => Payload::Short(b as u16),
+        };
+        let both = [(left, b as u16), (right, c as u16)];
+        let (chosen, short) = core::hint::black_box(both)[usize::from(x[1] & 7 == 0)];
+        let first = match chosen {
+            Payload::Absent => 9,
+            Payload::Word(it) => u64::from(it),
+            Payload::Short(it) => !u64::from(it),
+        };
+        first.wrapping_mul(33).wrapping_add(short.into())
+    }
+}

@@ -13,6 +13,8 @@ pub(super) mod negation;
 pub(super) mod non_addresses;
 pub(super) mod short_shifts;
 pub(super) mod static_cycles;
+pub(super) mod truth_floats;
+pub(super) mod unwritten;
 
 use crate::llvm::{Builder, Kind, Op, Value};
 

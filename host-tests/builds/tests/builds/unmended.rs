@@ -95,3 +95,20 @@ fn the_count_of_a_short_shift_is_converted_as_signed() -> Outcome {
 fn a_load_is_merged_across_a_choice_of_its_address() -> Outcome {
     shows!(mends::chosen_array; becomes("LDS.64"))
 }
+
+#[test]
+fn the_conversion_of_a_truth_is_dropped() -> Outcome {
+    // With it goes every way to the bits of 1.0.
+    shows!(mends::truth_float; |ptx| !becomes("I2F.BF16")(ptx) && !becomes("0x3f80")(ptx))
+}
+
+#[test]
+fn a_register_that_one_path_writes_is_used_on_all() -> Outcome {
+    // The last field is stored, and its load becomes a copy: of that register, or else of the wrong one.
+    shows!(mends::unwritten; |ptx| {
+        let code = sass(ptx, "sm_90");
+        let (_, rest) = code.split_once("+0x14], ").expect("the field is stored");
+        let stored = rest.split([' ', '.']).next().unwrap();
+        !code.contains(&format!(", {stored}, 0xffff, RZ"))
+    })
+}

@@ -17,6 +17,8 @@ on_both!(
     an_address_may_step_back,
     an_address_may_be_chosen,
     a_truth_may_index_constant_bytes,
+    a_truth_may_become_a_float,
+    a_payload_may_be_absent,
     a_compiler_fence_is_allowed,
     statics_may_refer_to_each_other,
     a_kernel_may_have_any_name,
@@ -114,6 +116,27 @@ fn a_truth_may_index_constant_bytes(device: &Device) -> Outcome {
     let mut out = device.zeros(8)?;
     flagged_byte::launch(device, 1, 2, 4, &mut out)?;
     assert_eq!(out.download()?, [8, 8, 26, 26, 26, 8, 8, 8]);
+    Ok(())
+}
+
+fn a_truth_may_become_a_float(device: &Device) -> Outcome {
+    let inputs = [
+        [0x3f80_u64, 1, 0],
+        [0x3f80, 2, 0],
+        [0x3f80, 1, 1],
+        [2, 1, 2],
+    ];
+    assert_eq!(inputs.map(truth_float_of), [0, 1, -1, 1]);
+    agree!(device, inputs, truth_float, truth_float_of);
+    Ok(())
+}
+
+fn a_payload_may_be_absent(device: &Device) -> Outcome {
+    let inputs: [_; 18] = core::array::from_fn(|n| {
+        let n = n as u64;
+        [n % 3, 0x70a8 + n / 9, 0xb3a3 + n, n / 3]
+    });
+    agree!(device, inputs, unwritten, unwritten_of);
     Ok(())
 }
 
