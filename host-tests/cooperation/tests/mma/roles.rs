@@ -3,7 +3,7 @@ use harness::{Device, Outcome, assert_says, failure, on_both, ptx};
 
 on_both!(
     named_barriers_order_two_warpgroups,
-    a_thread_that_has_claimed_registers_can_panic,
+    a_thread_that_has_claimed_registers_can_fault,
     faults_on_barrier_zero,
     faults_on_more_threads_than_the_block_has,
 );
@@ -16,7 +16,7 @@ fn named_barriers_order_two_warpgroups(device: &Device) -> Outcome {
     Ok(())
 }
 
-fn a_thread_that_has_claimed_registers_can_panic(device: &Device) -> Outcome {
+fn a_thread_that_has_claimed_registers_can_fault(device: &Device) -> Outcome {
     let (factors, mut out) = (device.upload(&[1, 0])?, device.zeros(384)?);
     crowded::launch(device, 1, &factors, 1, &mut out)?;
     assert_eq!(out.download()?[383][0][..3], [2, 4, 8]);
