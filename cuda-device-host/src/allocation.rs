@@ -48,11 +48,10 @@ impl Allocation {
         let (bytes, align) = (bytes_of::<T>(len)?, align_of::<T>().max(LEAST_ALIGN));
         let (address, memory) = match bytes {
             0 => (align, unowned(device, 0)),
-            _ if device.estate().is_empty() => reserve(device, place, bytes, align, lane)?,
-            _ => reserve(device, place, bytes, align, lane).or_else(|_| {
-                device.free_estate();
-                reserve(device, place, bytes, align, lane)
-            })?,
+            _ => match reserve(device, place, bytes, align, lane) {
+                Err(_) if device.free_estate() => reserve(device, place, bytes, align, lane)?,
+                reserved => reserved?,
+            },
         };
         Ok(Self::around(device, Some(place), address, bytes, memory))
     }

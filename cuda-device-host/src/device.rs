@@ -117,11 +117,12 @@ impl Device {
         &self.0.estate
     }
 
-    /// Frees what recycled buffers have left.
-    pub(crate) fn free_estate(&self) {
-        for bequest in self.estate().take_all() {
-            self.free(bequest.memory);
-        }
+    /// Frees what recycled buffers have left. Returns whether there was any.
+    pub(crate) fn free_estate(&self) -> bool {
+        let all = self.estate().take_all();
+        let has_any = !all.is_empty();
+        all.into_iter().for_each(|it| self.free(it.memory));
+        has_any
     }
 
     pub(crate) fn free(&self, memory: Memory) {

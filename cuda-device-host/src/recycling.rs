@@ -51,10 +51,6 @@ impl Estate {
         kept.remove(index).map(|(_, memory)| memory)
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.lock().is_empty()
-    }
-
     pub(crate) fn take_all(&self) -> Vec<Bequest> {
         self.lock().drain(..).map(|(_, memory)| memory).collect()
     }
