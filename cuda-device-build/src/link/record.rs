@@ -51,6 +51,11 @@ fn read<'m, T>(pointer: Value<'m>, fields: impl FnOnce(Memory<'m>) -> Option<T>)
 }
 
 impl Kernel {
+    /// Whether it must have one body: whoever counts registers wants that, and a cluster's blocks must run the same.
+    pub(super) fn is_tuned(&self) -> bool {
+        self.settings.min_blocks != 0 || self.settings.cluster != [1; 3]
+    }
+
     /// The record in a variable, and its entry function.
     pub(super) fn read(variable: Value<'_>) -> Result<(Self, Value<'_>)> {
         read(variable, |memory| {

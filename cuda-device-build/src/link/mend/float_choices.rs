@@ -1,6 +1,7 @@
 //! `ptxas` turns a choice between an `f32` and a constant that it was compared with into a minimum or a
 //! maximum, which makes one NaN of all. In Rust a choice only moves a value, as `clamp` does.
 
+use super::hidden;
 use crate::link::flow::nan::{is_computed, shows_bits};
 use crate::llvm::{Builder, Module, Op, Value};
 
@@ -46,12 +47,6 @@ fn compared_with_constant(condition: Value<'_>) -> Option<Value<'_>> {
 fn disguised<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
     builder.each(value, |number| {
         let word = builder.cast(Op::BitCast, number, number.ty().with_bits(32));
-        let copy = builder.asm(
-            "prmt.b32 $0, $1, 0, 0x3210;",
-            "=r,r",
-            Some(word.ty()),
-            &[word],
-        );
-        builder.cast(Op::BitCast, copy, number.ty())
+        builder.cast(Op::BitCast, hidden(builder, word), number.ty())
     })
 }

@@ -51,7 +51,7 @@ fn moved<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
     })
 }
 
-/// The same address or index, of which `ptxas` knows nothing.
+/// The same address or integer, of which `ptxas` knows nothing.
 fn hidden<'m>(builder: &Builder<'m>, value: Value<'m>) -> Value<'m> {
     let ty = value.ty();
     let (text, rules) = match ty.kind() {

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use super::is_harmless;
-use super::replicate::Values;
+use super::replicate::{Values, speculate};
 use super::slope::Slope;
 use super::window::{self, Window};
 use crate::link::entry::Buffer;
@@ -102,13 +102,7 @@ impl<'a, 'm> Ahead<'a, 'm> {
                 *address = builder.offset(*address, *stride);
             }
             values.extend(&done);
-            for &instruction in &self.work {
-                let copy = builder.copy(instruction);
-                copy.renew_operands(&values);
-                // The source may never get to this turn.
-                copy.drop_promises();
-                values.insert(instruction, copy);
-            }
+            speculate(builder, self.work.iter().copied(), &mut values);
             for ((test, slope), peak) in self.tests.iter().zip(&slopes).zip(&mut peaks) {
                 match slope {
                     Some(slope) => {

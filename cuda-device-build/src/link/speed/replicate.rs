@@ -9,6 +9,21 @@ use crate::llvm::{Block, Builder, Op, Value};
 /// What takes the place of each value of the loop.
 pub(super) type Values<'m> = HashMap<Value<'m>, Value<'m>>;
 
+/// Computes `instructions` anew from `values`, and adds the results to those. The source may never get to such
+/// operands, so the copies promise nothing.
+pub(super) fn speculate<'m>(
+    builder: &Builder<'m>,
+    instructions: impl Iterator<Item = Value<'m>>,
+    values: &mut Values<'m>,
+) {
+    for instruction in instructions {
+        let copy = builder.copy(instruction);
+        copy.renew_operands(values);
+        copy.drop_promises();
+        values.insert(instruction, copy);
+    }
+}
+
 /// A loop with one latch and no loop inside, whose values leave it only through phis.
 pub(super) struct Body<'a, 'm> {
     the_loop: &'a Loop<'m>,

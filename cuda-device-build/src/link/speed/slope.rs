@@ -1,6 +1,6 @@
 //! A test such as `row * n + col < len`, which passes for each `row` if it does for the greatest.
 
-use super::replicate::Values;
+use super::replicate::{Values, speculate};
 use crate::link::flow::{Loop, Test};
 use crate::llvm::{Builder, Op, Predicate, Value};
 
@@ -34,12 +34,7 @@ impl<'m> Slope<'m> {
     /// Builds the comparison for another value of the root.
     pub(super) fn at(&self, builder: &Builder<'m>, root: Value<'m>) -> Value<'m> {
         let mut values = Values::from([(self.root, root)]);
-        for &instruction in self.work.iter().rev() {
-            let copy = builder.copy(instruction);
-            copy.renew_operands(&values);
-            copy.drop_promises();
-            values.insert(instruction, copy);
-        }
+        speculate(builder, self.work.iter().rev().copied(), &mut values);
         values[&self.work[0]]
     }
 }

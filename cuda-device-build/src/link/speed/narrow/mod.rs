@@ -26,9 +26,7 @@ const MOST_INSTRUCTIONS: usize = 1200;
 pub(in crate::link) fn kernel(module: &Module<'_>, kernel: &Kernel) -> bool {
     let function = entry::function(module);
     let instructions = function.instructions();
-    // Whoever counts registers wants one body, and the blocks of a cluster must run the same one.
-    let is_tuned = kernel.settings.min_blocks != 0 || kernel.settings.cluster != [1; 3];
-    if is_tuned || instructions.len() > MOST_INSTRUCTIONS {
+    if kernel.is_tuned() || instructions.len() > MOST_INSTRUCTIONS {
         return false;
     }
     let Some(sizes) = sizes::of(function, kernel) else {

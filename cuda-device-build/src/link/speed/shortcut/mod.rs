@@ -29,9 +29,7 @@ const MOST_INSTRUCTIONS: usize = 1500;
 
 /// Whether a kernel is worth a second build.
 pub(in crate::link) fn suits(module: &Module<'_>, kernel: &Kernel) -> bool {
-    // Whoever counts registers wants one build.
-    let is_tuned = kernel.settings.min_blocks != 0 || kernel.settings.cluster != [1; 3];
-    !is_tuned
+    !kernel.is_tuned()
         && !kernel.has(Kind::Tensor)
         && entry::function(module).instructions().len() <= MOST_INSTRUCTIONS
 }
