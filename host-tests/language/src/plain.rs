@@ -130,3 +130,20 @@ pub fn column_totals(matrix: &[u32], mut totals: DisjointSlice<u32>) {
         *total = matrix[column..].iter().step_by(columns).sum();
     }
 }
+
+/// Thread `t` sums how far the first `t % 40` of `others` are from `places[t]`.
+#[kernel(block = 64)]
+pub fn distances(places: &[u32], others: &[u32], mut sums: DisjointSlice<u32>) {
+    let (own, mut sum) = (thread::rank(), 0);
+    for &other in &others[..own % 40] {
+        sum += others[other as usize].abs_diff(places[own]);
+    }
+    *sums.get_mut().unwrap() = sum;
+}
+
+/// Every thread sums `count` elements.
+#[kernel(block = 64)]
+pub fn windows(data: &[u32], count: usize, mut sums: DisjointSlice<u32>) {
+    let first = thread::rank();
+    *sums.get_mut().unwrap() = (0..count).map(|k| data[first + k]).sum();
+}

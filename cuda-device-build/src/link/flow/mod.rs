@@ -3,10 +3,23 @@
 mod counter;
 pub(super) mod nan;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::hash::Hash;
 
 use crate::llvm::{Block, Value};
 pub(super) use counter::{Test, comparisons};
+
+/// `from`, and all that steps lead to, nearest first.
+pub(super) fn reach<T: Copy + Eq + Hash>(from: Vec<T>, step: impl Fn(T) -> Vec<T>) -> Vec<T> {
+    let (mut pending, mut seen, mut found) = (VecDeque::from(from), HashSet::new(), Vec::new());
+    while let Some(next) = pending.pop_front() {
+        if seen.insert(next) {
+            found.push(next);
+            pending.extend(step(next));
+        }
+    }
+    found
+}
 
 /// It describes the function as it was when this was made.
 pub(super) struct Flow<'m> {

@@ -3,17 +3,18 @@
 //! A thread cannot start a load before the branch above it is decided, so a loop with a bounds check has
 //! one load in flight. Before such a loop this puts another, whose turn is a batch of the original's.
 //! It first asks whether every test on a counter passes for the whole batch, and then has none of them.
-//! When the answer is no, a loop of smaller batches takes over, and last the original. That takes the
+//! When the answer is no, smaller batches take over, and last the original. That takes the
 //! turns which are left, and fails where it always did.
 
+use std::iter::once;
 use std::ops::Range;
 
 use super::ahead::Ahead;
 use super::replicate::{Body, Values};
 use super::window::{self, Window};
-use super::{is_opaque, panics};
+use super::{early, is_opaque, panics};
 use crate::link::entry::Buffer;
-use crate::link::flow::{Flow, Loop, Test};
+use crate::link::flow::{Flow, Loop, Test, reach};
 use crate::link::prepare::formats;
 use crate::llvm::{Block, Builder, Module, Op, Value};
 
@@ -21,6 +22,8 @@ use crate::llvm::{Block, Builder, Module, Op, Value};
 const MOST_TURNS: usize = 16;
 const MOST_WEIGHT: usize = 320;
 const MOST_BYTES: usize = 128;
+/// Each load that leaves a loop keeps a register throughout it.
+const MOST_FIXED_LOADS: usize = 8;
 
 /// A loop that only computes gains its upkeep. `ptxas` unrolls a lighter one, and in a heavier that is lost.
 const COMPUTING_WEIGHTS: Range<usize> = 14..48;
@@ -66,9 +69,18 @@ fn batch<'m>(flow: &Flow<'m>, the_loop: &Loop<'m>, buffers: &[Buffer<'m>]) -> Op
         .blocks
         .iter()
         .filter(|&&it| flow.always_passes(the_loop, it));
-    let accesses = always.flat_map(|it| it.instructions());
-    let mut addresses =
-        Vec::from_iter(accesses.filter_map(|it| Some((it.address()?, it.alignment()))));
+    let always = Vec::from_iter(always.flat_map(|it| it.instructions()));
+    let accesses = always
+        .iter()
+        .filter_map(|it| Some((it.address()?, it.alignment())));
+    let mut addresses = Vec::from_iter(accesses);
+    // A check above such a load has kept LLVM from taking it out of the loop.
+    let mut fixed = always;
+    fixed.retain(|it| it.address().is_some_and(|it| the_loop.is_fixed(it)));
+    if fixed.len() <= MOST_FIXED_LOADS {
+        let builder = Builder::before(before.end());
+        (fixed.into_iter()).for_each(|it| early::load_ahead(&builder, it, buffers));
+    }
     addresses.retain(|&(it, _)| window::has_stride(the_loop, it));
     let plan = Plan {
         the_loop,
@@ -85,9 +97,9 @@ fn batch<'m>(flow: &Flow<'m>, the_loop: &Loop<'m>, buffers: &[Buffer<'m>]) -> Op
             .map(|it| (it, it.coming_from(before))),
     );
     let mut open = before.split_off_start(flow.predecessors(before));
-    for turns in [most, most / 4].into_iter().filter(|&it| it > 1) {
+    for (turns, repeats) in stages(the_loop, most) {
         let rest = before.new_before();
-        values = plan.build(open, &values, turns, rest);
+        values = plan.build(open, &values, (turns, repeats), rest);
         open = rest;
     }
     Builder::at_end(open, latch.end()).jump(before);
@@ -97,6 +109,26 @@ fn batch<'m>(flow: &Flow<'m>, the_loop: &Loop<'m>, buffers: &[Buffer<'m>]) -> Op
         .for_each(|phi| phi.set_incoming(before, values[phi]));
     latch.end().forbid_unrolling();
     Some(())
+}
+
+/// The turns of each size of batch, from `most` down, and whether it may run more than once.
+///
+/// A warp runs every size that one of its lanes needs, so there are few if their counts of turns may differ.
+fn stages(the_loop: &Loop<'_>, most: usize) -> Vec<(usize, bool)> {
+    let mut ends = the_loop.tests();
+    ends.retain(|it| !it.block.successors().into_iter().any(panics));
+    let sources = reach(
+        ends.iter().map(|it| it.comparison).collect(),
+        Value::operands,
+    );
+    let mut names = sources.into_iter().filter_map(Value::intrinsic);
+    let is_even = !names.any(|it| it.contains("sreg.tid") || it.contains("sreg.laneid"));
+    let smaller = match is_even {
+        true => vec![8, 4, 3, 2],
+        false => vec![(most / 4).max(2)],
+    };
+    let smaller = smaller.into_iter().filter(|&it| it < most);
+    Vec::from_iter(once((most, true)).chain(smaller.map(|it| (it, !is_even))))
 }
 
 struct Plan<'a, 'm> {
@@ -110,13 +142,13 @@ struct Plan<'a, 'm> {
 }
 
 impl<'m> Plan<'_, 'm> {
-    /// Builds a loop of batches from the unfinished block `open`, where the header's phis are `start`. It
-    /// goes to the empty block `rest` when none is left. Returns what the phis are there.
+    /// Builds a batch, or a loop of them, from the unfinished block `open`, where the header's phis are `start`.
+    /// It goes to the empty block `rest` when none is left. Returns what the phis are there.
     fn build(
         &self,
         open: Block<'m>,
         start: &Values<'m>,
-        turns: usize,
+        (turns, repeats): (usize, bool),
         rest: Block<'m>,
     ) -> Values<'m> {
         let (the_loop, line) = (self.the_loop, self.the_loop.latches[0].end());
@@ -168,11 +200,17 @@ impl<'m> Plan<'_, 'm> {
                 values.extend(self.addresses.iter().copied().zip(&strides).map(later));
             }
         }
-        let (next_cursors, _) = enter(block, &values);
-        for (from, incoming) in [(open, first_cursors), (block, next_cursors)] {
+        let start_at = |from, incoming: Vec<Value<'m>>| {
             (cursors.iter().zip(incoming)).for_each(|(phi, it)| phi.add_incoming(it, from));
+        };
+        start_at(open, first_cursors);
+        if repeats {
+            start_at(block, enter(block, &values).0);
+            block.end().forbid_unrolling();
+        } else {
+            Builder::at_end(block, line).jump(rest);
+            leave(block, &values, &left);
         }
-        block.end().forbid_unrolling();
         left
     }
 }

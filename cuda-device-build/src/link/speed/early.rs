@@ -30,7 +30,7 @@ impl<'a, 'm> Early<'a, 'm> {
         while let Some(part) = pending.pop() {
             let is_inside = part.block().is_some_and(|it| self.blocks.contains(&it));
             if is_inside && !self.chosen.contains(&part) && needed.insert(part) {
-                if !is_harmless(part) && self.buffer_of(part).is_none() {
+                if !is_harmless(part) && buffer_of(part, self.buffers).is_none() {
                     return false;
                 }
                 pending.extend(part.operands());
@@ -46,30 +46,35 @@ impl<'a, 'm> Early<'a, 'm> {
             .into_iter()
             .filter(|it| self.chosen.contains(it))
         {
-            match self.buffer_of(instruction) {
-                Some(buffer) => {
-                    instruction.replace_uses(guarded_load(builder, instruction, buffer))
-                }
-                None => {
-                    instruction.drop_promises();
-                    builder.take(instruction);
-                }
+            if is_harmless(instruction) {
+                instruction.drop_promises();
+                builder.take(instruction);
+            } else {
+                load_ahead(builder, instruction, self.buffers);
             }
         }
     }
+}
 
-    /// The read-only buffer from which this instruction loads a number, if it is always the same.
-    fn buffer_of(&self, load: Value<'m>) -> Option<&'a Buffer<'m>> {
-        let (Kind::Integer(bits @ (8 | 16 | 32 | 64)) | Kind::Float(bits @ (32 | 64))) =
-            load.ty().kind()
-        else {
-            return None;
-        };
-        if load.op() != Op::Load || load.alignment() * 8 < bits as usize {
-            return None;
-        }
-        read_only_buffer(load, self.buffers)
+/// If `load` reads a number of a read-only buffer, its users get one that is read at `builder`, whatever
+/// checks lie between.
+pub(super) fn load_ahead<'m>(builder: &Builder<'m>, load: Value<'m>, buffers: &[Buffer<'m>]) {
+    if let Some(buffer) = buffer_of(load, buffers) {
+        load.replace_uses(guarded_load(builder, load, buffer));
     }
+}
+
+/// The read-only buffer from which this instruction loads a number, if it is always the same.
+fn buffer_of<'a, 'm>(load: Value<'m>, buffers: &'a [Buffer<'m>]) -> Option<&'a Buffer<'m>> {
+    let (Kind::Integer(bits @ (8 | 16 | 32 | 64)) | Kind::Float(bits @ (32 | 64))) =
+        load.ty().kind()
+    else {
+        return None;
+    };
+    if load.op() != Op::Load || load.alignment() * 8 < bits as usize {
+        return None;
+    }
+    read_only_buffer(load, buffers)
 }
 
 /// What `load` gives if its address is aligned and lies in the buffer. Otherwise zero, with no access.

@@ -10,7 +10,7 @@ use crate::link::record::Kernel;
 use crate::llvm::{Module, Value};
 
 /// A longer kernel might use its freedom to take several times as many.
-const MOST_INSTRUCTIONS: usize = 400;
+const MOST_INSTRUCTIONS: usize = 650;
 
 /// `ptxas` heeds this only if the block is fixed.
 pub(in crate::link) fn allow_more(module: &Module<'_>, kernel: &Kernel) {

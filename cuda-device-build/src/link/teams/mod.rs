@@ -7,7 +7,7 @@ mod spread;
 use std::collections::{BTreeSet, HashSet};
 
 use super::entry;
-use super::flow::Flow;
+use super::flow::{Flow, reach};
 use super::place::Places;
 use super::record::Kernel;
 use crate::failure::{Result, fail};
@@ -131,7 +131,7 @@ fn check_team<'m>(
 fn check_roles(markers: &[Value<'_>], kernel: &Kernel, places: &Places) -> Result<()> {
     for &marker in markers {
         let home = marker.block().expect("a call is an instruction");
-        let later = spread::reach(home.successors(), |it| it.successors());
+        let later = reach(home.successors(), |it| it.successors());
         if markers.len() > 1 || later.contains(&home) {
             fail!(
                 "`tile::roles` at {} may run twice, but a kernel shares out its registers once; put the \

@@ -2,12 +2,11 @@
 //!
 //! It starts from none and adds until nothing changes. Whatever it has no rule for may differ.
 
-use std::collections::{HashMap, HashSet, VecDeque};
-use std::hash::Hash;
+use std::collections::{HashMap, HashSet};
 
 use super::{AGREED, team_of};
 use crate::link::entry;
-use crate::link::flow::Flow;
+use crate::link::flow::{Flow, reach};
 use crate::link::place::Places;
 use crate::link::record::Kernel;
 use crate::llvm::{Block, Op, Predicate, Value};
@@ -25,18 +24,6 @@ pub(super) struct Spread<'a, 'm> {
     bits: HashMap<Value<'m>, u64>,
     /// Each block that only a part of the team may run, and the branch at which it parts.
     parted: HashMap<Block<'m>, Value<'m>>,
-}
-
-/// `from`, and all that steps lead to, nearest first.
-pub(super) fn reach<T: Copy + Eq + Hash>(from: Vec<T>, step: impl Fn(T) -> Vec<T>) -> Vec<T> {
-    let (mut pending, mut seen, mut found) = (VecDeque::from(from), HashSet::new(), Vec::new());
-    while let Some(next) = pending.pop_front() {
-        if seen.insert(next) {
-            found.push(next);
-            pending.extend(step(next));
-        }
-    }
-    found
 }
 
 fn returns(block: Block<'_>) -> bool {

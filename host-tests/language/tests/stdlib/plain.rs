@@ -6,6 +6,9 @@ use language::scramble;
 
 on_both!(
     a_loop_may_have_any_count,
+    so_may_one_that_all_threads_share,
+    a_fixed_load_serves_every_turn,
+    a_fixed_load_that_is_reached_faults,
     a_fault_within_a_batch_names_its_own_line,
     of_two_faults_the_earlier_is_named,
     sizes_may_be_small_or_large,
@@ -33,6 +36,55 @@ fn a_loop_may_have_any_count(device: &Device) -> Outcome {
             Vec::from_iter((0..64).map(|n| walks_of(&data, n, step)))
         );
     }
+    Ok(())
+}
+
+fn so_may_one_that_all_threads_share(device: &Device) -> Outcome {
+    let data = Vec::from_iter((0..128).map(|n| scramble(n) as u32 % 512));
+    let (input, mut sums) = (device.upload(&data)?, device.zeros(64)?);
+    for count in 0..36 {
+        windows::launch(device, 1, &input, count, &mut sums)?;
+        let sum = |first: usize| data[first..first + count].iter().sum::<u32>();
+        assert_eq!(sums.download()?, Vec::from_iter((0..64).map(sum)));
+    }
+    Ok(())
+}
+
+#[test]
+fn only_a_count_that_all_threads_share_has_a_batch_of_three() -> Outcome {
+    let has_three = |code: &str, each: usize| {
+        code.split("bra")
+            .any(|it| ptx::count(it, "ld.global") == 3 * each)
+    };
+    assert!(has_three(windows::ptx()?, 1));
+    assert!(!has_three(gather::ptx()?, 1) && !has_three(gather::ptx()?, 2));
+    Ok(())
+}
+
+fn a_fixed_load_serves_every_turn(device: &Device) -> Outcome {
+    let data = Vec::from_iter((0..64).map(|n| scramble(n) as u32 % 64));
+    let (input, mut sums) = (device.upload(&data)?, device.zeros(64)?);
+    distances::launch(device, 1, &input, &input, &mut sums)?;
+    let distance = |own: usize, other: usize| data[data[other] as usize].abs_diff(data[own]);
+    let sum = |own| (0..own % 40).map(|other| distance(own, other)).sum::<u32>();
+    assert_eq!(sums.download()?, Vec::from_iter((0..64).map(sum)));
+    Ok(())
+}
+
+fn a_fixed_load_that_is_reached_faults(device: &Device) -> Outcome {
+    let (zeros, mut sums) = (device.zeros(64)?, device.zeros(64)?);
+    let launch = distances::launch(device, 1, zeros.slice(..63), &zeros, &mut sums);
+    assert_says(failure(device, launch), &["src/plain.rs", "out of bounds"]);
+    Ok(())
+}
+
+#[test]
+fn a_fixed_load_leaves_its_loop() -> Outcome {
+    let parts = distances::ptx()?.split("bra");
+    let mut loads = parts.map(|it| it.matches("ld.global").count());
+    assert_eq!(loads.find(|&it| it > 0), Some(1));
+    // A batch has a load for each of its turns, and no more.
+    assert_eq!(loads.max(), Some(8));
     Ok(())
 }
 
