@@ -63,12 +63,18 @@ pub fn on_gpu(test: impl FnOnce(&Device) -> Outcome) -> Outcome {
 ///
 /// # Panics
 ///
-/// If the launch succeeds.
+/// If the launch succeeds, or if a kernel panics in a test that would share its process on a GPU.
 #[track_caller]
 pub fn failure(device: &Device, launch: Outcome) -> cuda_device::host::Error {
-    launch
-        .and_then(|()| device.synchronize())
-        .expect_err("the launch must fail")
+    let error = (launch.and_then(|()| device.synchronize())).expect_err("the launch must fail");
+    let name = thread::current().name().unwrap_or_default().to_owned();
+    assert!(
+        !name.ends_with("::sim")
+            || name.contains("fault")
+            || !error.to_string().contains("panicked"),
+        "a test whose kernel panics needs `fault` in its name"
+    );
+    error
 }
 
 /// Asserts that a message holds each of these parts.

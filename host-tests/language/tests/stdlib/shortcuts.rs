@@ -8,12 +8,12 @@ use language::shortcuts::*;
 
 on_both!(
     a_buffer_that_just_fits_needs_no_check,
-    one_that_is_an_element_short_is_checked,
+    one_that_is_an_element_short_faults,
     fields_are_read_with_their_signs,
-    a_walk_below_zero_is_checked,
-    an_optional_index_is_always_checked,
+    a_walk_below_zero_faults,
+    an_optional_index_still_faults,
     grids_and_sizes_may_be_any,
-    loaded_rows_are_checked_by_their_greatest,
+    the_greatest_of_the_loaded_rows_faults,
 );
 
 fn noise(len: usize) -> Vec<u32> {
@@ -50,7 +50,7 @@ fn a_buffer_that_just_fits_needs_no_check(device: &Device) -> Outcome {
     Ok(())
 }
 
-fn one_that_is_an_element_short_is_checked(device: &Device) -> Outcome {
+fn one_that_is_an_element_short_faults(device: &Device) -> Outcome {
     let (cells, mut out) = (device.upload(&noise(78))?, device.zeros(78)?);
     corners::launch(device, (2, 2), &cells, 13, 6, &mut out)?;
     let launch = corners::launch(device, (2, 2), cells.slice(..77), 13, 6, &mut out);
@@ -87,14 +87,14 @@ fn fields_are_read_with_their_signs(device: &Device) -> Outcome {
     Ok(())
 }
 
-fn a_walk_below_zero_is_checked(device: &Device) -> Outcome {
+fn a_walk_below_zero_faults(device: &Device) -> Outcome {
     let (input, mut sums) = (device.upload(&noise(100))?, device.zeros(32)?);
     let launch = walk::launch(device, 1, &input, Walk { first: 67, ..DOWN }, &mut sums);
     assert_fails_at(device, launch, WALK_LINE);
     Ok(())
 }
 
-fn an_optional_index_is_always_checked(device: &Device) -> Outcome {
+fn an_optional_index_still_faults(device: &Device) -> Outcome {
     let (input, mut sums) = (device.upload(&noise(100))?, device.zeros(32)?);
     let launch = walk::launch(
         device,
@@ -136,7 +136,7 @@ fn grids_and_sizes_may_be_any(device: &Device) -> Outcome {
     Ok(())
 }
 
-fn loaded_rows_are_checked_by_their_greatest(device: &Device) -> Outcome {
+fn the_greatest_of_the_loaded_rows_faults(device: &Device) -> Outcome {
     let (mut ids, table) = (noise(37), noise(32 * 1000));
     let (rows, mut sums) = (device.upload(&table)?, device.zeros(32)?);
     look_up::launch(device, 1, &device.upload(&ids)?, &rows, 32, &mut sums)?;
