@@ -110,6 +110,7 @@ const LATER_PASSES: &[(&str, Pass)] = &[
     ),
     ("endless-loops", Mend(mend::loops::keep_endless)),
     ("loop-counts", Mend(mend::loops::keep_rolled)),
+    ("loop-flags", Mend(mend::loops::keep_flags_apart)),
     ("address-xor", Mend(mend::address_xor::mend)),
     ("constant-flags", Mend(mend::constant_flags::mend)),
     ("non-addresses", Mend(mend::non_addresses::mend)),

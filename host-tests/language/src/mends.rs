@@ -206,6 +206,17 @@ pub fn truth_float(inputs: &[[u64; 3]], mut out: DisjointSlice<i8>) {
     }
 }
 
+maps! {
+    flips, flips_of: |x: [u64; 3]| -> u64 {
+        let (mut left, mut truth, mut sum) = (x[0] as u32 % 13, x[1] != 0, 0_u64);
+        while left > 0 {
+            (left, truth) = (left - 1, !truth);
+            sum = sum.wrapping_add(u64::from(truth) % (x[2] | 1));
+        }
+        sum << u32::from(truth)
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Payload {
     Absent,

@@ -1,5 +1,5 @@
 //! `ptxas` assumes of a loop what C++ lets it: that it ends unless it has an effect, and that a signed
-//! counter stays in range. Rust promises neither.
+//! counter stays in range. Rust promises neither. It also unrolls some loops wrongly.
 
 use crate::link::calls::Calls;
 use crate::link::flow::Flow;
@@ -57,6 +57,19 @@ pub(in crate::link) fn keep_rolled(module: &Module<'_>) {
                 latches
                     .iter()
                     .for_each(|latch| latch.end().forbid_unrolling());
+            }
+        }
+    }
+}
+
+/// Keeps `ptxas` from unrolling a loop that carries a truth value from one turn to the next.
+///
+/// If that value flips in each turn, `ptxas` can give the third of four turns the value of the fourth.
+pub(in crate::link) fn keep_flags_apart(module: &Module<'_>) {
+    for function in module.definitions() {
+        for (start, latches) in Flow::of(function).cycles() {
+            if start.phis().iter().any(|it| it.ty().bits() == Some(1)) {
+                latches.iter().for_each(|it| it.end().forbid_unrolling());
             }
         }
     }

@@ -125,9 +125,9 @@ fn stages(the_loop: &Loop<'_>, most: usize) -> Vec<(usize, bool)> {
     let is_even = !names.any(|it| it.contains("sreg.tid") || it.contains("sreg.laneid"));
     let smaller = match is_even {
         true => vec![8, 4, 3, 2],
-        false => vec![(most / 4).max(2)],
+        false => vec![most / 4],
     };
-    let smaller = smaller.into_iter().filter(|&it| it < most);
+    let smaller = smaller.into_iter().filter(|it| (2..most).contains(it));
     Vec::from_iter(once((most, true)).chain(smaller.map(|it| (it, !is_even))))
 }
 

@@ -51,6 +51,13 @@ fn a_signed_loop_is_unrolled_by_a_count_that_overflows() -> Outcome {
 }
 
 #[test]
+fn two_turns_of_a_flipping_truth_share_one_value() -> Outcome {
+    // The first three of four turns should read it in the senses plain, negated and plain.
+    let senses = |code: &str| ["RZ, 0x1, P", "RZ, 0x1, !P"].map(|it| code.matches(it).count());
+    shows!(mends::flips; |ptx| sass(ptx, "sm_90").split("BRA").any(|it| senses(it) == [1, 2]))
+}
+
+#[test]
 fn an_offset_is_taken_out_of_an_xor() -> Outcome {
     // The `xor` is of one bit, and stays as it is, so there is no such offset.
     let offsets = |ptx: &str| ptx.matches(", -4;").count();

@@ -18,6 +18,7 @@ on_both!(
     an_address_may_be_chosen,
     a_truth_may_index_constant_bytes,
     a_truth_may_become_a_float,
+    a_truth_may_flip_in_every_turn,
     a_payload_may_be_absent,
     a_compiler_fence_is_allowed,
     statics_may_refer_to_each_other,
@@ -128,6 +129,13 @@ fn a_truth_may_become_a_float(device: &Device) -> Outcome {
     ];
     assert_eq!(inputs.map(truth_float_of), [0, 1, -1, 1]);
     agree!(device, inputs, truth_float, truth_float_of);
+    Ok(())
+}
+
+fn a_truth_may_flip_in_every_turn(device: &Device) -> Outcome {
+    let inputs: [_; 24] = std::array::from_fn(|n| [n as u64 / 2, n as u64 % 2, 6]);
+    assert_eq!(flips_of([5, 0, 6]), 3 << 1);
+    agree!(device, inputs, flips, flips_of);
     Ok(())
 }
 
