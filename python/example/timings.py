@@ -30,16 +30,16 @@ def random(*shape: int) -> Tensor:
     return torch.randn(shape, device="cuda", dtype=torch.bfloat16, requires_grad=True)
 
 
-def host_microseconds(call: Callable[[], object]) -> float:
-    """A batch is too short to fill the driver's queue, so the host never waits within one."""
-    batches = []
-    for _ in range(51):
+def host_microseconds(calls: dict[str, Callable[[], object]]) -> dict[str, float]:
+    """The calls take turns. A batch is too short to fill the driver's queue, so none waits."""
+    batches: dict[str, list[float]] = {name: [] for name in calls}
+    for _, (name, call) in product(range(51), calls.items()):
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(200):
             call()
-        batches.append((time.perf_counter() - start) / 200 * 1e6)
-    return statistics.median(batches)
+        batches[name].append((time.perf_counter() - start) / 200 * 1e6)
+    return {name: statistics.median(times) for name, times in batches.items()}
 
 
 def compare(name: str, ours: Callable[[], object], peer: Callable[[], object]) -> None:
@@ -60,12 +60,14 @@ def calls() -> None:
     """The host's time for one call, on one short row."""
     x, weight, y = (random(*shape).detach() for shape in [(1, 256), (256,), (1, 256)])
     kernel = triton.jit(triton_norm)
-    times = {
-        "a Triton kernel": host_microseconds(lambda: kernel[(1,)](x, weight, y, EPS, 256)),
-        "`torch.add` with `out`": host_microseconds(lambda: torch.add(x, weight, out=y)),
-        "our function": host_microseconds(lambda: _native.rms_norm(x, weight, y, EPS)),
-        "our operator, with its new tensor": host_microseconds(lambda: ops.rms_norm(x, weight)),
-    }
+    times = host_microseconds(
+        {
+            "a Triton kernel": lambda: kernel[(1,)](x, weight, y, EPS, 256),
+            "`torch.add` with `out`": lambda: torch.add(x, weight, out=y),
+            "our function": lambda: _native.rms_norm(x, weight, y, EPS),
+            "our operator, with its new tensor": lambda: ops.rms_norm(x, weight),
+        }
+    )
     print("| Call | Host, µs | Ratio to Triton |\n|---|--:|--:|")
     for name, microseconds in times.items():
         print(f"| {name} | {microseconds:.1f} | {times['a Triton kernel'] / microseconds:.2f} |")

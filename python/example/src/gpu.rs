@@ -196,9 +196,6 @@ pub fn backward<T: Real, const N: usize>(
     rest(partial.len()).for_each(|i| partial.store(i, Zeroable::zeroed()));
     for first in (0..rows).step_by(teams) {
         let row = team.row(first + team.index, end);
-        // The team's next row starts towards the cache, from which its loads return sooner.
-        let ahead = row.start + teams * team.packs + BATCH * team.member;
-        [dy, x].into_iter().for_each(|it| it.prefetch(ahead));
         let [dy, x] = [dy, x].map(|it| it.slice_aligned(row.clone()));
         let dx = dx.slice_aligned(row);
         let load = |i| [dy, x, weight].map(|it| it.load(i).map(T::widen));
