@@ -7,9 +7,9 @@ use cuda_device::warp::LANES;
 
 use crate::arguments::{answer, len, question, require, single};
 use crate::board::{Board, Posts};
-use crate::element::{Tagged, after, fold_lanes, precedes};
+use crate::element::{Tagged, after, fold_lanes, get, precedes};
 use crate::reduction::{fold_all, share_out};
-use crate::tile::{THREADS, resident, shaped};
+use crate::tile::{THREADS, Tile, resident, shaped};
 
 /// Waits for the index and the value of the least element, in the order of [`sort`](crate::sort).
 ///
@@ -115,6 +115,11 @@ fn find_in_tiles<K: Key, const GREATEST: bool, const ROWS: usize, const PIECE: u
             // A thread compares all its own items first, so two lanes' come in either order. A slot past the
             // end repeats the last item at a later place, and never wins.
             let (items, mut best) = (tile.load(input.cells()), None);
+            if const { size_of::<K>() <= 2 } {
+                let tag = tile.start() + best_place::<K, GREATEST, ROWS, PIECE>(tile, items);
+                let value = get(input.cells(), tag);
+                return Tagged { value, tag };
+            }
             tile.map(|slot| {
                 let (value, tag) = (slot.of(&items), tile.place(slot));
                 best = Some(after(best, Tagged { value, tag }, better::<K, _, GREATEST>));
@@ -135,6 +140,21 @@ fn find_in_tiles<K: Key, const GREATEST: bool, const ROWS: usize, const PIECE: u
         index.store(0, best.tag);
         value.store(0, best.value);
     }
+}
+
+/// A short key and its place make one word, so an item costs one comparison and no choice.
+#[inline(always)]
+fn best_place<K: Key, const GREATEST: bool, const ROWS: usize, const PIECE: usize>(
+    tile: Tile<ROWS, PIECE, 1>,
+    items: [[K; PIECE]; ROWS],
+) -> usize {
+    let mut least = u32::MAX;
+    tile.map(|slot| {
+        let rank = slot.of(&items).ordered_bits(0);
+        let rank = if GREATEST { !rank } else { rank };
+        least = least.min(rank << 16 | tile.place(slot));
+    });
+    usize::from(warp::min::<u32>(least) as u16)
 }
 
 #[inline(always)]

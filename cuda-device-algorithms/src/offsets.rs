@@ -1,5 +1,6 @@
 //! The offsets that cut a buffer into segments: how they are checked, and how a block finds its own.
 
+use core::array;
 use core::ops::Range;
 
 use cuda_device::host::{Error, Input};
@@ -8,7 +9,7 @@ use cuda_device::shared;
 use cuda_device::warp::LANES;
 
 use crate::arguments::{len, require};
-use crate::element::Index;
+use crate::element::{Index, unrolled};
 use crate::tile::THREADS;
 
 /// The most offsets that one block checks.
@@ -16,6 +17,8 @@ const CHECKED: usize = 16 * THREADS;
 /// With more offsets than this for each position, most segments are empty, and a search for each position is
 /// quicker than a look at each offset.
 const CROWDED: usize = 8;
+/// The offsets that a thread looks at together, so that their latencies overlap.
+const BATCH: usize = 8;
 
 #[track_caller]
 pub(crate) fn count_segments<I: Index>(offsets: &impl Input<I>) -> Result<usize, Error> {
@@ -119,11 +122,14 @@ impl<'a, I: Index> Offsets<'a, I> {
         least
     }
 
-    /// The indices of the offsets within `positions`. All threads call this, once in a kernel. It includes a barrier.
+    /// Indices among which are those of the offsets within `positions`.
+    ///
+    /// All threads call this, once in a kernel. It includes a barrier.
     #[inline(always)]
     fn within(self, positions: Range<usize>) -> Range<usize> {
         let bounds = shared!(bounds: SharedArray<usize, 2>);
-        if warp::rank() < 2 {
+        let are_few = self.all.len() <= THREADS;
+        if warp::rank() < 2 && !are_few {
             let is_first = warp::rank() == 0;
             let count = self.count_below(if is_first {
                 positions.start
@@ -135,7 +141,10 @@ impl<'a, I: Index> Offsets<'a, I> {
             }
         }
         block::sync();
-        bounds.load(0)..bounds.load(1)
+        match are_few {
+            true => 0..self.all.len(),
+            false => bounds.load(0)..bounds.load(1),
+        }
     }
 
     /// The first of `indices` whose offset is not below `position`, or their end.
@@ -151,30 +160,40 @@ impl<'a, I: Index> Offsets<'a, I> {
         indices.start
     }
 
-    /// Visits each of `positions` at which a segment ends that is not empty, with that segment.
+    /// Visits each place among `positions` at which a segment ends that is not empty, with that segment.
     ///
     /// All threads call this as they would [`within`](Self::within), and share the visits.
     #[inline(always)]
-    pub(crate) fn for_each_end(self, positions: Range<usize>, visit: impl Fn(usize, usize)) {
+    pub(crate) fn for_each_end(self, positions: Range<usize>, visit: impl Fn(u32, usize)) {
         let indices = self.within(positions.clone());
-        let is_crowded = indices.len() > CROWDED * positions.len();
-        let turns = if is_crowded {
-            positions.len()
-        } else {
-            indices.len()
+        // Where the segment before an offset ends, as a place among the positions.
+        let end_at = |index: usize| {
+            let (start, end) = (self.at(index - 1), self.at(index));
+            (start < end && positions.contains(&end)).then(|| (end - positions.start) as u32)
         };
-        for turn in (thread::rank()..turns).step_by(block::threads()) {
-            let index = match is_crowded {
-                true => self.search(indices.clone(), positions.start + turn),
-                false => indices.start + turn,
-            };
-            if index > 0 && index < indices.end {
-                let (start, end) = (self.at(index - 1), self.at(index));
-                let is_own = !is_crowded || end == positions.start + turn;
-                if start < end && is_own && positions.contains(&end) {
-                    visit(end, index - 1);
+        if indices.len() > CROWDED * positions.len() {
+            for place in (thread::rank()..positions.len()).step_by(THREADS) {
+                let index = self.search(indices.clone(), positions.start + place);
+                if index > 0 && index < indices.end && end_at(index) == Some(place as u32) {
+                    visit(place as u32, index - 1);
                 }
             }
+            return;
+        }
+        let mut first = indices.start.max(1) + thread::rank();
+        while first < indices.end {
+            let index = |k: usize| first + k * THREADS;
+            if index(1) >= indices.end {
+                end_at(first).inspect(|&place| visit(place, first - 1));
+                break;
+            }
+            let places: [_; BATCH] = array::from_fn(|k| end_at(index(k).min(indices.end - 1)));
+            unrolled::<BATCH>(|k| {
+                if let Some(place) = places[k].filter(|_| index(k) < indices.end) {
+                    visit(place, index(k) - 1);
+                }
+            });
+            first = index(BATCH);
         }
     }
 }

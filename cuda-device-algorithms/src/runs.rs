@@ -7,10 +7,10 @@ use cuda_device::prelude::*;
 
 use crate::arguments::{answer, as_long, can_count, has_room, len, question};
 use crate::board::{Board, Posts};
-use crate::element::{Index, Tagged, put};
+use crate::element::{Index, put};
 use crate::look_back::{board_for, look_back, publish};
 use crate::select::start_count;
-use crate::tile::{Run, Shape, THREADS, Tile, resident, shaped};
+use crate::tile::{Run, Shape, THREADS, Tile, resident_moving, shaped};
 
 /// Stores the first key and the combined values of each run of equal keys, and waits for the count of runs.
 ///
@@ -56,16 +56,23 @@ pub fn reduce_by_key_into<K: Pod + PartialEq, V: Pod>(
     has_room(("run_keys", &run_keys), ("keys", len))?;
     has_room(("totals", &totals), ("keys", len))?;
     start_count(queue, &mut count, len)?;
-    shaped!([K, V], |ROWS, PIECE| {
-        let tiles = Tile::<ROWS, PIECE>::count(len);
-        let Board { mut words, stamp } = board_for::<Run<V>>(queue, tiles)?;
-        reduce_keyed_tiles::launch::<K, V, _, ROWS, PIECE>(
-            queue, tiles, keys, values, run_keys, totals, count, &mut words, stamp, operator,
-        )
-    })
+    shaped!(
+        Shape::of_runs(&[size_of::<K>(), size_of::<V>()]),
+        |ROWS, PIECE| {
+            let tiles = Tile::<ROWS, PIECE>::count(len);
+            let Board { mut words, stamp } = board_for::<Run<V>>(queue, tiles)?;
+            reduce_keyed_tiles::launch::<K, V, _, ROWS, PIECE>(
+                queue, tiles, keys, values, run_keys, totals, count, &mut words, stamp, operator,
+            )
+        }
+    )
 }
 
-#[kernel(block = THREADS, min_blocks = resident(size_of::<Tagged<V, u32>>()))]
+/// A thread has so many short values that it would spill them in a fourth block.
+#[kernel(
+    block = THREADS,
+    min_blocks = if size_of::<V>() < 8 { 3 } else { resident_moving(size_of::<V>()) },
+)]
 fn reduce_keyed_tiles<K: Pod + PartialEq, V: Pod, O, const ROWS: usize, const PIECE: usize>(
     keys: &[K],
     values: &[V],
@@ -140,10 +147,10 @@ pub fn run_length_encode_into<T: Pod + PartialEq, I: Index>(
     has_room(("lengths", &lengths), ("input", len))?;
     can_count::<I>("lengths", len)?;
     start_count(queue, &mut count, len)?;
-    // A full tile of four bytes an element would leave no shared memory for the heads' places.
+    // An eighth row of four bytes an element would leave no shared memory for the heads' places.
     shaped!(
         if size_of::<T>() == 4 {
-            Shape::of(&[4, 2])
+            Shape { rows: 7, piece: 4 }
         } else {
             Shape::of(&[size_of::<T>()])
         },
@@ -158,7 +165,7 @@ pub fn run_length_encode_into<T: Pod + PartialEq, I: Index>(
 }
 
 /// A run's length is the distance between two heads, so nothing is scanned but their count.
-#[kernel(block = THREADS, min_blocks = resident(size_of::<T>()))]
+#[kernel(block = THREADS, min_blocks = resident_moving(size_of::<T>()))]
 fn encode_tiles<T: Pod + PartialEq, I: Index, const ROWS: usize, const PIECE: usize>(
     input: &[T],
     firsts: GlobalSlice<T>,
@@ -172,7 +179,7 @@ fn encode_tiles<T: Pod + PartialEq, I: Index, const ROWS: usize, const PIECE: us
     let ranks = tile.rank(tile.heads(input, &items));
     let (own, arranged) = (ranks.count as usize, ranks.arrange::<T, false, 0>(items));
     let places = shared!(places: SharedArray<[[u16; PIECE]; ROWS], THREADS, 16>).view::<u16>();
-    let cell = |rank: usize| rank % Tile::<ROWS, PIECE>::LEN;
+    let cell = |rank: usize| Tile::<ROWS, PIECE>::confine(rank as u32);
     ranks
         .for_each::<false>(|slot, rank| places.store(cell(rank as usize), tile.place(slot) as u16));
     block::sync();

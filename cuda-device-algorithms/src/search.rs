@@ -89,14 +89,24 @@ fn search_each<T: Pod, N: Pod, I: Index, F: Fn(T, N) -> bool + Portable>(
         return;
     };
     let needle = get(needles.cells(), thread::global_rank());
-    // The answer lies between `least` and `least + open`.
+    // The answer lies between `least` and `least + open`. A step takes half the instructions in 32 bits.
     let (mut least, mut open) = (0, sorted.len());
-    while open > 0 {
+    while open > u32::MAX as usize {
         let step = open.div_ceil(2);
         if is_before(get(sorted.cells(), least + step - 1), needle) {
             least += step;
         }
         open -= step;
     }
-    *found = I::wrapping(least);
+    let (rest, mut open, mut passed) = (sorted.cells().slice(least..least + open), open as u32, 0);
+    let last = open.wrapping_sub(1);
+    while open > 0 {
+        let step = open - open / 2;
+        // The limit changes nothing, and is cheaper than a bounds check.
+        if is_before(get(rest, (passed + step - 1).min(last) as usize), needle) {
+            passed += step;
+        }
+        open /= 2;
+    }
+    *found = I::wrapping(least + passed as usize);
 }

@@ -13,7 +13,22 @@ use crate::board::{Board, Posts};
 use crate::element::{Index, Tagged, put};
 use crate::look_back::board_for;
 use crate::offsets::{Offsets, checking_blocks, count_segments};
-use crate::tile::{Marks, Run, THREADS, Tile, resident, shaped};
+use crate::tile::{Marks, Run, Shape, THREADS, Tile, resident, shaped};
+
+/// While each tile has a multiprocessor to itself, the instructions of one thread set the time.
+const SHORT_TILES: usize = 128;
+
+/// As [`shaped`], but with one row if `$len` elements then make at most [`SHORT_TILES`].
+macro_rules! by_length {
+    ($type:ty, $len:expr, $shape:expr, |$rows:ident, $piece:ident| $launch:expr) => {
+        if $len <= SHORT_TILES * THREADS * Shape::of(&[size_of::<$type>()]).piece {
+            const $rows: usize = 1;
+            shaped!([$type], |_, $piece| $launch)
+        } else {
+            shaped!($shape, |$rows, $piece| $launch)
+        }
+    };
+}
 
 /// As [`reduce`](crate::reduce) for each segment `input[offsets[s]..offsets[s + 1]]`, into `output[s]`.
 ///
@@ -43,7 +58,7 @@ pub fn segmented_reduce<T: Pod, I: Index>(
             "`output` must have an element for each of the {segments} segments, found {found}"
         ),
     )?;
-    shaped!([T], |ROWS, PIECE| {
+    by_length!(T, len, Shape::of_runs(&[size_of::<T>()]), |ROWS, PIECE| {
         let tiles = Tile::<ROWS, PIECE>::count(len);
         let Board { mut words, stamp } = board_for::<Run<T>>(queue, tiles)?;
         let blocks = tiles.max(checking_blocks(segments));
@@ -106,8 +121,8 @@ fn find_heads<I: Index, const ROWS: usize, const PIECE: usize>(
     let bits = shared!(heads: SharedArray<u32, THREADS>);
     bits.store(thread::rank(), 0);
     let end = tile.start() + tile.len() + usize::from(tile.is_last);
-    offsets.for_each_end(tile.start()..end, |position, segment| {
-        let place = position - tile.start();
+    offsets.for_each_end(tile.start()..end, |place, segment| {
+        let place = place as usize;
         if place < tile.len() {
             bits.atomic(place / 32).fetch_or(1 << (place % 32));
         }
@@ -167,7 +182,7 @@ fn scan<T: Pod, I: Index, const EXCLUSIVE: bool>(
     let len = len(&input);
     as_long(("output", &output), ("input", len))?;
     let segments = count_segments(&offsets)?;
-    shaped!([T], |ROWS, PIECE| {
+    by_length!(T, len, Shape::of(&[size_of::<T>()]), |ROWS, PIECE| {
         let tiles = Tile::<ROWS, PIECE>::count(len);
         let Board { mut words, stamp } = board_for::<Run<T>>(queue, tiles)?;
         let blocks = tiles.max(checking_blocks(segments));

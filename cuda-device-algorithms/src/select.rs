@@ -8,7 +8,7 @@ use cuda_device::prelude::*;
 use crate::arguments::{answer, has_room, len, question, single};
 use crate::board::{Board, Posts};
 use crate::look_back::{board_for, look_back, publish};
-use crate::tile::{Marks, THREADS, Tile, resident, shaped};
+use crate::tile::{Marks, THREADS, Tile, resident_moving, shaped};
 
 /// Copies the elements that satisfy `predicate` to the start of `output`, and waits for their count.
 ///
@@ -120,7 +120,7 @@ pub(crate) fn start_count(
     }
 }
 
-#[kernel(block = THREADS, min_blocks = resident(size_of::<T>()))]
+#[kernel(block = THREADS, min_blocks = resident_moving(size_of::<T>()))]
 fn split_tiles<T: Pod, P, const BOTH: bool, const ROWS: usize, const PIECE: usize>(
     input: &[T],
     kept: GlobalSlice<T>,
@@ -178,7 +178,7 @@ pub fn unique_into<T: Pod + PartialEq>(
     })
 }
 
-#[kernel(block = THREADS, min_blocks = resident(size_of::<T>()))]
+#[kernel(block = THREADS, min_blocks = resident_moving(size_of::<T>()))]
 fn unique_tiles<T: Pod + PartialEq, const ROWS: usize, const PIECE: usize>(
     input: &[T],
     output: GlobalSlice<T>,

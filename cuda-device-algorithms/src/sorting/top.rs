@@ -21,6 +21,8 @@ use crate::tile::{THREADS, Tile, WARPS, resident, shaped};
 
 /// Up to this many elements are quicker to compare in all pairs than to sort in passes.
 const FEW: usize = 4096;
+/// The words that a digit's launch leaves: a count for each value, and the [`Threshold`] that it started from.
+const ROW: usize = RADIX + 3;
 
 /// Fills `output` with the greatest elements of `input`, the greatest first, in the order of
 /// [`sort`](crate::sort). `output` must not be the longer.
@@ -104,18 +106,18 @@ fn pick_first<T: Pod, D: Digits<T>>(
     if wanted == 0 {
         return Ok(picked);
     }
-    let mut totals = Buffer::scratch(queue, D::COUNT * RADIX)?;
+    let mut totals = Buffer::scratch(queue, D::COUNT * ROW)?;
     shaped!([T], |ROWS, PIECE| {
         let tiles = Tile::<ROWS, PIECE>::count(len);
         let Board { mut words, stamp } = board_for::<[usize; 2]>(queue, tiles)?;
         for known in 0..D::COUNT {
-            let (higher, mut lower) = totals.split_at_mut(known * RADIX);
+            let (higher, mut lower) = totals.split_at_mut(known * ROW);
             count_candidates::launch::<T, D, PIECE>(
                 queue,
                 counting_blocks::<PIECE>(queue, len),
                 &input,
                 &higher,
-                lower.slice_mut(..RADIX),
+                lower.slice_mut(..ROW),
                 &mut words,
                 stamp,
                 wanted,
@@ -141,18 +143,29 @@ fn pick_first<T: Pod, D: Digits<T>>(
 fn count_candidates<T: Pod, D: Digits<T> + Portable, const PIECE: usize>(
     input: &[T],
     higher: &[usize],
-    totals: GlobalSlice<usize>,
+    row: GlobalSlice<usize>,
     words: GlobalSlice<u64>,
     stamp: u16,
     wanted: usize,
     order: D,
 ) {
-    let (threshold, _) = threshold(higher, wanted, D::COUNT);
-    let which = (D::COUNT - 1 - higher.len() / RADIX) as u32;
+    let Threshold { number, wanted } = match higher.is_empty() {
+        true => Threshold { number: 0, wanted },
+        false => Threshold::after(higher, D::COUNT),
+    };
+    if thread::global_rank() == 0 {
+        for (k, word) in [number as usize, (number >> 64) as usize, wanted]
+            .into_iter()
+            .enumerate()
+        {
+            row.store(RADIX + k, word);
+        }
+    }
+    let which = (D::COUNT - 1 - higher.len() / ROW) as u32;
     let known = u128::MAX << BITS << (which * BITS);
     let posts = Posts::new(words, stamp).later(1 + which);
-    tally::<T, usize, PIECE>(input, RADIX, totals, posts, |tally, element| {
-        if order.number(element) & known == threshold {
+    tally::<T, usize, PIECE>(input, RADIX, row.slice(..RADIX), posts, |tally, element| {
+        if order.number(element) & known == number {
             tally.add(order.digit(element, which));
         }
     });
@@ -169,17 +182,17 @@ fn pick_tiles<T: Pod, D: Digits<T> + Portable, const ROWS: usize, const PIECE: u
 ) {
     let tile = Tile::<ROWS, PIECE>::own(input.len());
     let items = tile.load_ahead(input);
-    let (threshold, wanted_ties) = threshold(totals, picked.len(), D::COUNT);
-    let sure = tile.rank(tile.mark(|slot| order.number(slot.of(&items)) < threshold));
+    let Threshold { number, wanted } = Threshold::after(totals, D::COUNT);
+    let sure = tile.rank(tile.mark(|slot| order.number(slot.of(&items)) < number));
     block::sync();
-    let ties = tile.rank(tile.mark(|slot| order.number(slot.of(&items)) == threshold));
+    let ties = tile.rank(tile.mark(|slot| order.number(slot.of(&items)) == number));
 
     let add = |a: [usize; 2], b: [usize; 2]| [a[0] + b[0], a[1] + b[1]];
     let posts = Posts::new(words, stamp);
     publish(posts, [sure.count as usize, ties.count as usize], add);
     let [earlier_sure, earlier_ties] = look_back(posts, add).unwrap_or_default();
     // The ties come last, and those that are not wanted fall outside.
-    let first_tie = picked.len() - wanted_ties + earlier_ties;
+    let first_tie = picked.len() - wanted + earlier_ties;
     sure.for_each::<false>(|slot, rank| put(picked, earlier_sure + rank as usize, slot.of(&items)));
     if first_tie < picked.len() {
         ties.for_each::<false>(|slot, rank| {
@@ -188,18 +201,25 @@ fn pick_tiles<T: Pod, D: Digits<T> + Portable, const ROWS: usize, const PIECE: u
     }
 }
 
-/// The highest of the threshold's `digits`, one for each histogram in `totals`, and how many of the elements
-/// that have them are wanted. All threads call this.
-#[inline(always)]
-fn threshold(totals: &[usize], mut wanted: usize, digits: usize) -> (u128, usize) {
-    let mut threshold = 0;
-    for (known, counts) in totals.as_chunks::<RADIX>().0.iter().enumerate() {
+/// The highest digits of the threshold, and how many of the elements that have them are wanted.
+struct Threshold {
+    number: u128,
+    wanted: usize,
+}
+
+impl Threshold {
+    /// What is known of its `digits` from one or more `rows`. All threads call this.
+    #[inline(always)]
+    fn after(rows: &[usize], digits: usize) -> Self {
+        let (counts, state) = rows[rows.len() - ROW..].split_at(RADIX);
+        let (higher, wanted) = (state[0] as u128 | (state[1] as u128) << 64, state[2]);
         let (before, _) = block::exclusive_sum(counts.get(thread::rank()).map_or(0, |&it| it));
         let digit = block::sync_count(before < wanted) - 1;
-        wanted -= block::broadcast(before, digit);
-        threshold |= (digit as u128) << ((digits - 1 - known) as u32 * BITS);
+        Self {
+            number: higher | (digit as u128) << ((digits - rows.len() / ROW) as u32 * BITS),
+            wanted: wanted - block::broadcast(before, digit),
+        }
     }
-    (threshold, wanted)
 }
 
 /// Sorts a few elements in one launch: a warp counts those that come before one of them.

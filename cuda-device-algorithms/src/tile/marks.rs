@@ -165,9 +165,8 @@ impl<const ROWS: usize, const PIECE: usize> Ranks<ROWS, PIECE> {
         let mut stage = None;
         if const { size_of::<T>() <= STAGED_BYTES } {
             let cells = shared!(stage: SharedArray<[[T; PIECE]; ROWS], THREADS, 16>).view::<T>();
-            // The remainder changes nothing, and is cheaper than a bounds check.
             self.for_each::<ALL>(|slot, rank| {
-                cells.store(rank as usize % Tile::<ROWS, PIECE>::LEN, slot.of(&items))
+                cells.store(Tile::<ROWS, PIECE>::confine(rank), slot.of(&items))
             });
             stage = Some(cells);
         }
@@ -202,7 +201,7 @@ impl<T: Pod, const ROWS: usize, const PIECE: usize, const ALL: bool> Arranged<T,
         while next < len {
             let places: [_; BATCH as usize] = array::from_fn(|k| next + (k * THREADS) as u32);
             let items = places.map(|place| match place < len {
-                true => stage.load((first + place) as usize % Tile::<ROWS, PIECE>::LEN),
+                true => stage.load(Tile::<ROWS, PIECE>::confine(first + place)),
                 false => T::zeroed(),
             });
             let output = output.slice(..len as usize);

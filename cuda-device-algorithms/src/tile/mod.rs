@@ -16,7 +16,7 @@ use cuda_device::warp::LANES;
 
 pub(crate) use self::marks::Marks;
 pub(crate) use self::prefixes::{Run, fold_warps};
-pub(crate) use self::shape::{Shape, resident, shaped};
+pub(crate) use self::shape::{Shape, resident, resident_moving, shaped};
 
 pub(crate) const WARPS: usize = 8;
 pub(crate) const THREADS: usize = WARPS * LANES;
@@ -114,6 +114,15 @@ impl<const ROWS: usize, const PIECE: usize, const TEAM: usize> Tile<ROWS, PIECE,
     #[inline(always)]
     pub(crate) fn is_full(self) -> bool {
         self.len() == Self::LEN
+    }
+
+    /// Changes no place of a tile, and is cheaper than a bounds check.
+    #[inline(always)]
+    pub(crate) fn confine(place: u32) -> usize {
+        match Self::LEN.is_power_of_two() {
+            true => place as usize % Self::LEN,
+            false => place.min(Self::LEN as u32 - 1) as usize,
+        }
     }
 
     /// Which piece of the tile a lane of this warp has in `row`.

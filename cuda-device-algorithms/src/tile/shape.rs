@@ -37,6 +37,21 @@ impl Shape {
         }
     }
 
+    /// For a scan that starts over at heads and stores no tile. A row costs it so much that pieces are joined in twos.
+    pub(crate) const fn of_runs(sizes: &[usize]) -> Self {
+        let (shape, mut index) = (Self::of(sizes), 0);
+        while index < sizes.len() && sizes[index].is_multiple_of(4) {
+            index += 1;
+        }
+        if index < sizes.len() || shape.rows == 1 {
+            return shape;
+        }
+        Self {
+            rows: shape.rows / 2,
+            piece: 2 * shape.piece,
+        }
+    }
+
     /// For a reduction, which maps elements of one size to values of another as it goes.
     ///
     /// Each row costs a warp five shuffles of a value, so short pieces are joined in twos.
@@ -65,6 +80,11 @@ pub(crate) const fn resident(value: usize) -> usize {
     }
 }
 
+/// The same if they only move elements of this size, and combine their counts.
+pub(crate) const fn resident_moving(element: usize) -> usize {
+    if element <= 16 { 4 } else { 1 }
+}
+
 /// Evaluates `$launch` with the constants `$rows` and `$piece` of a [`Shape`], or of the one for a list of types.
 ///
 /// A generic argument cannot be computed, so there is an arm for each value. Only the one that applies is compiled.
@@ -77,7 +97,7 @@ macro_rules! shaped {
     };
     ($shape:expr, |$rows:ident, $piece:ident| $launch:expr) => {
         $crate::tile::shaped!(@pairs $shape, $rows $piece $launch;
-            2 16, 4 8, 8 4, 4 4, 8 2, 4 2, 8 1, 4 1, 1 1)
+            2 16, 4 8, 8 4, 7 4, 4 4, 8 2, 4 2, 8 1, 4 1, 1 1, 2 8, 2 4, 2 2)
     };
     (@arms $shape:expr, $piece:ident $launch:expr; $($p:literal)+) => {
         $(if const { $shape.piece == $p } {

@@ -122,10 +122,16 @@ pub(crate) mod gpu {
         assert_holds(&prefixes, &other.1.download()?)
     }
 
+    /// A key of up to two bytes shares a word with its place.
     pub(crate) fn extremes_are_the_first_of_their_equals(device: &Device) -> Outcome {
+        find_extremes::<i16>(device)?;
+        find_extremes::<i32>(device)
+    }
+
+    fn find_extremes<K: algorithms::Key + Ord + core::fmt::Debug>(device: &Device) -> Outcome {
         let mut random = Random(11);
         for len in random.lengths(device, 8192) {
-            for values in [random.any::<i16>(len), random.runs(len, 1 + len / 4)] {
+            for values in [random.any::<K>(len), random.runs(len, 1 + len / 4)] {
                 let (input, placed) = (device.upload(&values)?, values.into_iter().enumerate());
                 assert_eq!(
                     algorithms::arg_min(device, &input)?,

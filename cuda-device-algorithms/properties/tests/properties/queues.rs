@@ -163,6 +163,10 @@ mod gpu {
         algorithms::sort(device, &mut ramp)?;
         assert_eq!(last(&ramp, len - len / 256 + 1)?, [254, 255]);
         assert_eq!(last(&ramp, len)?, [255, 255]);
+
+        let (needles, mut places) = (device.upload(&[0, 1, 255])?, device.zeros::<usize>(3)?);
+        algorithms::upper_bound(device, &ramp, &needles, &mut places)?;
+        assert_eq!(places.download()?, [len / 256, len / 128, len]);
         Ok(())
     }
 }

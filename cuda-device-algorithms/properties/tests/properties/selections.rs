@@ -80,10 +80,18 @@ pub(crate) mod gpu {
     }
 
     pub(crate) fn runs_are_chunks_of_equals(device: &Device) -> Outcome {
+        fold_runs::<u16, 2>(device)?;
+        fold_runs::<u32, 4>(device)?;
+        fold_runs::<u64, 8>(device)
+    }
+
+    fn fold_runs<K: cuda_device::bytemuck::Pod + PartialEq, const N: usize>(
+        device: &Device,
+    ) -> Outcome {
         let mut random = Random(15);
-        for len in random.lengths(device, 2048) {
+        for len in random.lengths(device, 4096) {
             for longest in [3, 5000] {
-                let (keys, values) = (random.runs::<u16>(len, longest), random.any::<[u8; 2]>(len));
+                let (keys, values) = (random.runs::<K>(len, longest), random.any::<[u8; N]>(len));
                 let pairs = Vec::from_iter(keys.iter().copied().zip(values.iter().copied()));
                 let runs = Vec::from_iter(pairs.chunk_by(|a, b| a.0 == b.0));
                 let expected_keys = Vec::from_iter(runs.iter().map(|run| run[0].0));

@@ -132,7 +132,11 @@ pub(crate) mod gpu {
                 assert_holds(&best, &entries[..k])?;
             }
         }
-        let (mut wide, mut best) = (random.any::<i64>(5000), device.zeros(70)?);
+        // Both halves of the threshold count, since many keys share the higher.
+        let halves = random.any::<i64>(5000).into_iter();
+        let mut wide =
+            Vec::from_iter(halves.map(|it| i128::from(it % 9) << 70 | i128::from(it as u64)));
+        let mut best = device.zeros(70)?;
         algorithms::top_k(device, &device.upload(&wide)?, &mut best)?;
         wide.sort_by_key(|&it| Reverse(it));
         assert_holds(&best, &wide[..70])
