@@ -10,8 +10,11 @@ use language::{mends, non_addresses};
 /// The PTX of the kernel of that name, from the build with every mend off.
 fn unmended(kernel: &str) -> String {
     let folder = fs::read_dir(concat!(env!("OUT_DIR"), "/unmended/cuda-device-ptx")).unwrap();
-    let mut texts = folder.map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
-    texts
+    // The folder has each kernel's shortcut too.
+    folder
+        .map(|file| file.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|it| it == "ptx"))
+        .map(|path| fs::read_to_string(path).unwrap())
         .find(|text| text.contains(&format!(".entry {kernel}(")))
         .expect("the kernel is built")
 }

@@ -98,6 +98,11 @@ fn an_adopted_stream_holds_its_owner(device: &Device) -> Outcome {
     late_increment::launch(&queue, 1, &zero, &mut one, ROUNDS)?;
     assert_eq!(Arc::strong_count(&owner), 2);
     drop(queue);
+    // Another test that waits for the whole device holds each of its streams meanwhile.
+    let start = std::time::Instant::now();
+    while Arc::strong_count(&owner) > 1 && start.elapsed().as_secs() < 10 {
+        std::thread::yield_now();
+    }
     assert_eq!((Arc::strong_count(&owner), one.download()?), (1, vec![1]));
     owner.synchronize()
 }
