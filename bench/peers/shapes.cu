@@ -8,7 +8,14 @@
 #include <map>
 #include <tuple>
 
+#include "kernel.cuh"
 #include "problem.cuh"
+
+// Keeps the stream waiting while the host submits a batch, so that the batch's time is the GPU's alone.
+KERNEL hold(uint64_t runs) {
+    // In a run's cycles a slow host makes three launches.
+    for (uint64_t start = clock64(); clock64() - start < 50000 * runs;) {}
+}
 
 template <class T>
 struct RandomOf {
@@ -68,6 +75,10 @@ static const size_t WORKSPACE_BYTES = 256 << 20;
 static cublasLtHandle_t handle;
 static void *workspace;
 
+struct One {
+    __host__ __device__ float operator()(uint64_t) const { return 1; }
+};
+
 // cuBLASLt is column-major, so it computes the transpose of the row-major product.
 struct Plan {
     cublasLtMatmulDesc_t product;
@@ -80,27 +91,42 @@ struct Plan {
                               call.out, out, &with, workspace, WORKSPACE_BYTES, call.stream);
     }
 
-    // The milliseconds of ten runs after a first, or infinity if the algorithm is refused.
+    // The milliseconds of twenty runs after a first, or infinity if the algorithm is refused.
     float time(const Call &call, const cublasLtMatmulAlgo_t &with) const {
         if (run(call, with)) return INFINITY;
         cudaEvent_t start, end;
         float elapsed = INFINITY;
         cudaEventCreate(&start), cudaEventCreate(&end);
+        hold<<<1, 1, 0, call.stream>>>(20);
         cudaEventRecord(start, call.stream);
-        for (int turn = 0; turn < 10; turn++) run(call, with);
+        for (int turn = 0; turn < 20; turn++) run(call, with);
         cudaEventRecord(end, call.stream);
         cudaEventSynchronize(end), cudaEventElapsedTime(&elapsed, start, end);
         cudaEventDestroy(start), cudaEventDestroy(end);
         return elapsed;
     }
 
+    // Gives each block of both operands a scale of 1, in the blocks of our kernel.
+    const char *scale_by_block(const Call &call) {
+        uint64_t count = (call.m + call.n) * (call.k / 128 + 4);
+        void *ones;
+        if (auto error = message(cudaMalloc(&ones, count * sizeof(float)))) return error;
+        int32_t square = CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F, line = CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F;
+        TRY(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_A_SCALE_MODE, &square, sizeof square));
+        TRY(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_B_SCALE_MODE, &line, sizeof line));
+        TRY(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, &ones, sizeof ones));
+        TRY(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, &ones, sizeof ones));
+        return fill<One>(call, ones, count, 0);
+    }
+
     // Keeps the fastest of the heuristic's first eight choices.
-    const char *choose(const Call &call, cudaDataType type) {
+    const char *choose(const Call &call, cudaDataType type, bool scaled) {
         bool is_f32 = type == CUDA_R_32F;
         cublasOperation_t transposed = is_f32 ? CUBLAS_OP_N : CUBLAS_OP_T;
         uint64_t line = is_f32 ? call.n : call.k;
         TRY(cublasLtMatmulDescCreate(&product, CUBLAS_COMPUTE_32F, CUDA_R_32F));
         TRY(cublasLtMatmulDescSetAttribute(product, CUBLASLT_MATMUL_DESC_TRANSA, &transposed, sizeof transposed));
+        if (auto error = scaled ? scale_by_block(call) : nullptr) return error;
         TRY(cublasLtMatrixLayoutCreate(&other, type, line, is_f32 ? call.k : call.n, line));
         TRY(cublasLtMatrixLayoutCreate(&input, type, call.k, call.m, call.k));
         TRY(cublasLtMatrixLayoutCreate(&out, is_f32 ? type : CUDA_R_16BF, call.n, call.m, call.n));
@@ -120,15 +146,15 @@ struct Plan {
 };
 
 // The first call for a shape chooses its algorithm. The benchmark counts no first call.
-static const char *multiply(const Call &call, cudaDataType type) {
-    static std::map<std::tuple<uint64_t, uint64_t, uint64_t, cudaDataType>, Plan> plans;
+static const char *multiply(const Call &call, cudaDataType type, bool scaled = false) {
+    static std::map<std::tuple<uint64_t, uint64_t, uint64_t, cudaDataType, bool>, Plan> plans;
     if (!handle) {
         if (auto error = message(cudaMalloc(&workspace, WORKSPACE_BYTES))) return error;
         TRY(cublasLtCreate(&handle));
     }
-    auto [place, is_new] = plans.try_emplace({call.m, call.n, call.k, type});
+    auto [place, is_new] = plans.try_emplace({call.m, call.n, call.k, type, scaled});
     Plan &plan = place->second;
-    if (auto error = is_new ? plan.choose(call, type) : nullptr) return error;
+    if (auto error = is_new ? plan.choose(call, type, scaled) : nullptr) return error;
     TRY(plan.run(call, plan.algorithm));
     return nullptr;
 }
@@ -140,3 +166,6 @@ PEER(cublas_lt_bf16) { return multiply(call, CUDA_R_16BF); }
 
 // It applies no scales by block, so it has less to do than our kernel.
 PEER(cublas_lt_fp8) { return multiply(call, CUDA_R_8F_E4M3); }
+
+// It does what our kernel does.
+PEER(cublas_lt_fp8_scaled) { return multiply(call, CUDA_R_8F_E4M3, true); }

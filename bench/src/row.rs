@@ -10,7 +10,7 @@ use bytemuck::Pod;
 use cuda_device::host::{Device, Error, Event};
 
 use crate::Result;
-use crate::peers::{Call, Peers};
+use crate::peers::{Call, Peers, Shape};
 use crate::problem::{Data, Problem};
 use crate::report::{Measurement, Timing};
 
@@ -19,6 +19,8 @@ const ROUNDS: usize = 3;
 const TURNS_PER_ROUND: usize = 7;
 pub(crate) const SAMPLES: usize = ROUNDS * TURNS_PER_ROUND;
 pub(crate) const BATCH_SECONDS: f64 = 2e-3;
+/// The most runs in a batch that is held back. The driver's queue is not endless.
+const MOST_HELD: f64 = 100.0;
 
 pub(crate) struct Bench {
     pub(crate) device: Device,
@@ -60,6 +62,7 @@ impl Bench {
             bench: self,
             problem,
             contenders: Vec::new(),
+            is_held: false,
         })
     }
 }
@@ -82,6 +85,7 @@ pub(crate) struct Row<'a, I: Pod, O: Pod> {
     bench: &'a Bench,
     problem: Problem<I, O>,
     contenders: Vec<Contender<'a, I, O>>,
+    is_held: bool,
 }
 
 impl<'a, I: Pod, O: Pod> Row<'a, I, O> {
@@ -107,6 +111,14 @@ impl<'a, I: Pod, O: Pod> Row<'a, I, O> {
         check: &'static str,
     ) -> Self {
         self.add(name, Runner::Peer(function), Some(check))
+    }
+
+    /// Holds each batch back until all of it is submitted, so that no contender waits for the host.
+    pub(crate) fn held(self) -> Self {
+        Self {
+            is_held: true,
+            ..self
+        }
     }
 
     fn add(mut self, name: &str, runner: Runner<'a, I, O>, check: Option<&'static str>) -> Self {
@@ -148,7 +160,8 @@ impl<'a, I: Pod, O: Pod> Row<'a, I, O> {
         let mut wrong = device.zeros(1)?;
         let mut call = Call::new(&mut data, &mut wrong);
         let count = self.contenders.len();
-        let mut batch = 1;
+        let (mut batch, is_held) = (1, self.is_held);
+        let most = if is_held { MOST_HELD } else { 1000.0 };
         for round in 0..ROUNDS {
             if let Some((prepare, _)) = self.problem.prepare_and_check {
                 call.seed = RandomState::new().hash_one(round);
@@ -159,15 +172,16 @@ impl<'a, I: Pod, O: Pod> Row<'a, I, O> {
                 // The first run loads code, and the second tells how long a batch should be.
                 let mut fastest = f64::INFINITY;
                 for contender in &mut self.contenders {
-                    contender.time(self.bench, &mut data, &call, 1)?;
-                    fastest = fastest.min(contender.time(self.bench, &mut data, &call, 4)?);
+                    contender.time(self.bench, &mut data, &call, 1, is_held)?;
+                    fastest =
+                        fastest.min(contender.time(self.bench, &mut data, &call, 4, is_held)?);
                 }
-                batch = (BATCH_SECONDS / fastest).clamp(1.0, 1000.0) as u32;
+                batch = (BATCH_SECONDS / fastest).clamp(1.0, most) as u32;
             }
             for turn in 0..=TURNS_PER_ROUND {
                 for place in 0..count {
                     let contender = &mut self.contenders[(turn + place) % count];
-                    let seconds = contender.time(self.bench, &mut data, &call, batch)?;
+                    let seconds = contender.time(self.bench, &mut data, &call, batch, is_held)?;
                     if turn > 0 {
                         contender.timing.add(seconds);
                     }
@@ -191,6 +205,7 @@ impl<I: Pod, O: Pod> Contender<'_, I, O> {
         data: &mut Data<I, O>,
         call: &Call,
         batch: u32,
+        is_held: bool,
     ) -> Result<f64> {
         let run: Box<dyn FnMut() -> Result<()>> = match &mut self.runner {
             Runner::Ours(run) => Box::new(|| Ok(run(data)?)),
@@ -201,6 +216,10 @@ impl<I: Pod, O: Pod> Contender<'_, I, O> {
         };
         if self.check.is_some() {
             bench.peers.get("poison")?.submit(call)?;
+        }
+        if is_held {
+            let Bench { device, peers, .. } = bench;
+            peers.launch(device, "hold", Shape::over(1, 1), &[batch.into()])?;
         }
         bench.time(batch, run)
     }

@@ -83,7 +83,8 @@ pub(crate) fn measure_bf16(bench: &Bench) -> Result<()> {
         let problem =
             Problem::<bf16, bf16>::shaped("bf16", sizes, "prepare_bf16_shape", "check_bf16_shape");
         for row in bench.rows([problem]) {
-            row.peer("cuBLASLt", "cublas_lt_bf16")
+            row.held()
+                .peer("cuBLASLt", "cublas_lt_bf16")
                 .ours("bf16_gemm", |data| {
                     bf16_gemm(device, &data.input, &data.other, &mut data.out, sizes)
                 })
@@ -94,15 +95,30 @@ pub(crate) fn measure_bf16(bench: &Bench) -> Result<()> {
 }
 
 pub(crate) fn measure_fp8(bench: &Bench) -> Result<()> {
+    fp8_beside(bench, "cublas_lt_fp8", shapes())
+}
+
+/// With scales by block, cuBLASLt takes rows only in fours.
+pub(crate) fn measure_scaled_fp8(bench: &Bench) -> Result<()> {
+    let shapes = shapes().filter(|sizes| sizes.m.is_multiple_of(4));
+    fp8_beside(bench, "cublas_lt_fp8_scaled", shapes)
+}
+
+fn fp8_beside(
+    bench: &Bench,
+    peer: &'static str,
+    shapes: impl Iterator<Item = Sizes>,
+) -> Result<()> {
     let device = &bench.device;
-    for sizes in shapes() {
+    for sizes in shapes {
         let problem =
             Problem::<e4m3, bf16>::shaped("fp8", sizes, "prepare_fp8_shape", "check_fp8_shape");
         for row in bench.rows([problem]) {
             // Every scale is 1, so that the peer gets the same result. The kernel reads and applies them anyway.
             let ones = |rows: usize| device.upload(&vec![1.0; rows * sizes.k.div_ceil(128)]);
             let scales = [ones(sizes.m)?, ones(sizes.n.div_ceil(128))?];
-            row.peer("cuBLASLt", "cublas_lt_fp8")
+            row.held()
+                .peer("cuBLASLt", peer)
                 .ours("fp8_gemm", |data| {
                     let sides = [(&data.input, &scales[0]), (&data.other, &scales[1])];
                     let [a, b] = sides.map(|(values, scales)| Scaled {
@@ -123,7 +139,8 @@ pub(crate) fn measure_f32(bench: &Bench) -> Result<()> {
         let problem =
             Problem::<f32, f32>::shaped("f32", sizes, "prepare_f32_shape", "check_f32_shape");
         for row in bench.rows([problem]) {
-            row.peer("cuBLASLt", "cublas_lt_f32")
+            row.held()
+                .peer("cuBLASLt", "cublas_lt_f32")
                 .ours("sgemm", |data| {
                     sgemm(device, &data.input, &data.other, &mut data.out, sizes)
                 })
