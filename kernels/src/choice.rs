@@ -17,6 +17,8 @@ const MOST_WAVES: usize = 8;
 pub(crate) struct Tiling<L> {
     /// The rows and the columns of a tile.
     pub(crate) tile: [usize; 2],
+    /// The blocks, one below the other, that share each load of the right operand.
+    pub(crate) cluster: usize,
     /// The time of a step of the sum on a busy multiprocessor, that of a step of a block that is alone
     /// there, and what each tile takes besides.
     pub(crate) times: [f32; 3],
@@ -30,7 +32,20 @@ pub(crate) struct Product {
     pub(crate) result: [usize; 2],
     /// The steps of each sum. A step takes 128 bytes of each row of the left operand.
     pub(crate) steps: usize,
+    /// What a step takes at least for each row that a block loads.
+    pub(crate) row_time: f32,
     pub(crate) multiprocessors: usize,
+}
+
+/// The [`Product::row_time`] of TMA, for rows that are `pitch` bytes apart. A step's 128 bytes take longer if they lie
+/// across two lines of the cache, and longer still if they cut its sectors of 32.
+pub(crate) fn row_time(pitch: usize) -> f32 {
+    match pitch.trailing_zeros() {
+        7.. => 0.0,
+        6 => 1.4,
+        5 => 1.75,
+        _ => 2.35,
+    }
 }
 
 impl Product {
@@ -46,14 +61,15 @@ impl Product {
             if rows / 4 > m.max(8) {
                 continue;
             }
-            let tiles = m.div_ceil(rows).saturating_mul(n.div_ceil(cols)).max(1);
+            let down = m.div_ceil(rows).next_multiple_of(tiling.cluster);
+            let tiles = down.saturating_mul(n.div_ceil(cols)).max(1);
             let mut tried = 0;
             for waves in 0..=MOST_WAVES {
                 let parts = (waves * self.multiprocessors / tiles)
                     .min(self.steps / 2)
                     .max(1);
                 if parts > core::mem::replace(&mut tried, parts) {
-                    let time = self.time(tiling.times, tiles, parts);
+                    let time = self.time(tiling, tiles, parts);
                     if best.is_none_or(|(least, _)| time < least) {
                         best = Some((time, (tiling, parts)));
                     }
@@ -63,7 +79,9 @@ impl Product {
         best.expect("a tiling has at most 32 rows").1
     }
 
-    fn time(self, [busy, alone, tile]: [f32; 3], tiles: usize, parts: usize) -> f32 {
+    fn time<L>(self, tiling: &Tiling<L>, tiles: usize, parts: usize) -> f32 {
+        let ([busy, alone, tile], [rows, cols]) = (tiling.times, tiling.tile);
+        let busy = busy.max((rows + cols / tiling.cluster) as f32 * self.row_time);
         let [m, n] = self.result.map(|it| it as f32);
         let waves = (tiles * parts).div_ceil(self.multiprocessors) as f32;
         let computing = self.steps.div_ceil(parts) as f32 * alone.max(waves * busy);

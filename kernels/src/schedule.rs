@@ -2,9 +2,13 @@
 
 use cuda_device::prelude::*;
 use cuda_device::tile::{Sums, Warpgroup};
+use cuda_device::tma::Eviction;
 
 /// The height of a band, in tiles.
 const BAND: usize = 16;
+pub(crate) const LOADED_ROWS: usize = 32;
+/// The largest operand that an H100's L2 cache holds from one launch to the next, in bytes.
+const CACHED: u64 = 40 << 20;
 
 /// The order of the tiles.
 ///
@@ -63,6 +67,30 @@ impl Schedule {
 
     pub(crate) fn is_split(self) -> bool {
         self.parts > 1
+    }
+
+    /// How long the cache should keep the operand that gives the result's rows, of which a step takes so many `bytes`.
+    pub(crate) fn for_rows(self, bytes: u64) -> Eviction {
+        self.eviction(self.across, u64::from(self.rows) * bytes)
+    }
+
+    /// The same for the operand that gives its columns.
+    pub(crate) fn for_columns(self, bytes: u64) -> Eviction {
+        self.eviction(self.down, u64::from(self.cols) * bytes)
+    }
+
+    /// What only one patch reads, and the cache cannot hold, should make room for the other operand and the result.
+    fn eviction(self, readers: u32, step_bytes: u64) -> Eviction {
+        match readers == 1 && step_bytes * u64::from(self.steps) > CACHED {
+            true => Eviction::First,
+            false => Eviction::Normal,
+        }
+    }
+
+    /// Where to load the band of the left operand that starts at `row`. TMA fills rows outside a matrix several times
+    /// more slowly than it loads others, and their sums are never stored, so any rows serve.
+    pub(crate) fn source(self, row: i32) -> i32 {
+        if (row as u32) < self.rows { row } else { 0 }
     }
 
     fn patches(self) -> u32 {

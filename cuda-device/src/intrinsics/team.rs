@@ -40,3 +40,16 @@ pub(crate) fn roles() {
     #[cfg(target_os = "cuda")]
     link_roles();
 }
+
+/// Keeps LLVM from joining the branch that leads here with the next one.
+///
+/// Behind a plain test of a thread's index, `ptxas` can tell that the thread is alone. Behind a joined test it cannot,
+/// and wraps each TMA copy in a loop over the lanes.
+#[inline(always)]
+pub(crate) fn keep_branch() {
+    // SAFETY: a comment does nothing.
+    #[cfg(target_os = "cuda")]
+    unsafe {
+        core::arch::asm!("/* alone */", options(nostack, nomem))
+    }
+}

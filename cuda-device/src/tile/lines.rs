@@ -4,7 +4,6 @@ use core::marker::PhantomData;
 
 use super::team::{together, top};
 use super::{Sums, Team, Warp};
-use crate::intrinsics::wgmma;
 use crate::math::Float;
 use crate::mma::{self, Sum};
 use crate::warp;
@@ -79,6 +78,15 @@ impl<const N: usize, S: Sum> Columns<N, S> {
         Self(values)
     }
 
+    /// `change(value)` in the place of each value.
+    #[inline(always)]
+    pub fn map(mut self, mut change: impl FnMut(S) -> S) -> Self {
+        for value in &mut self.0[..N / 4] {
+            *value = change(*value);
+        }
+        self
+    }
+
     /// Calls `visit(col, value)` for each column, in one lane of the warp.
     #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut(usize, S)) {
@@ -131,18 +139,19 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
 }
 
 impl<G: Team, const N: usize> Sums<G, N> {
-    /// Adds each of `other` times the scale of its row, with one rounding. This is how a product of blocks
-    /// that have scales of their own joins a total.
+    /// Adds each of `other` times a scale, with one rounding. This is how a product of blocks that have scales
+    /// of their own joins a total.
+    ///
+    /// `scales(col)` gives a scale for each row of the 8 columns from `col` on, which is a multiple of 8.
     #[inline(always)]
-    pub fn add_scaled(&mut self, other: Self, scales: Rows<G>) {
+    pub fn add_scaled(&mut self, other: Self, mut scales: impl FnMut(usize) -> Rows<G>) {
+        let mut rows = Rows::splat(0.0);
         *self = Self::from_indices(|index| {
-            Float::mul_add(other.get(index), scales.0[index / 2 % 2], self.get(index))
+            if index % 4 == 0 {
+                rows = scales(2 * index);
+            }
+            Float::mul_add(other.get(index), rows.0[index / 2 % 2], self.get(index))
         });
-        // Otherwise the additions sink behind the next product, and `other` keeps its registers meanwhile.
-        if G::THREADS > warp::LANES {
-            wgmma::pin(self.bits.values_mut());
-            wgmma::end_work();
-        }
     }
 }
 

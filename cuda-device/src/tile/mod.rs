@@ -37,6 +37,7 @@
 //! ```
 
 mod factor;
+mod fold;
 mod fragment;
 mod lines;
 mod product;

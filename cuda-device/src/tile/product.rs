@@ -13,14 +13,14 @@ use crate::shared::Storage;
 /// Waits for all of a warpgroup's groups but the latest `PENDING`.
 #[inline(always)]
 #[track_caller]
-fn wait<const PENDING: usize>() {
+pub(super) fn wait<const PENDING: usize>() {
     together::<Warpgroup>();
     // SAFETY: by the marker the warpgroup is together (PTX ISA, "wgmma.wait_group").
     unsafe { wgmma::wait::<PENDING>() }
 }
 
 impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
-    const IS_WARP: bool = G::THREADS == 32;
+    pub(super) const IS_WARP: bool = G::THREADS == 32;
 
     /// `a` times `b`, where `a` has the team's rows and `b` has `N` columns.
     ///

@@ -108,6 +108,7 @@ pub fn roles(producer: impl FnOnce(), consumer: impl FnOnce(usize)) {
             }
         }
         if thread::rank() == 0 {
+            team::keep_branch();
             producer();
         }
     } else {

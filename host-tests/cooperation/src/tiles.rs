@@ -48,7 +48,7 @@ fn arithmetic<G: Team>(matrix: &[f32], out: GlobalSlice<f32>, lines: GlobalSlice
     let sums = Sums::<G, 32>::from_fn(|row, col| matrix[32 * row + col]);
     let (rows, columns) = (
         Rows::from_fn(|row| row as f32),
-        Columns::from_fn(|col| col as f32),
+        Columns::from_fn(|col| 2.0 * col as f32).map(|it| it / 2.0),
     );
     emit(sums.mask(-1.0, |row, col| col <= row), out, 0);
     emit(
@@ -260,6 +260,67 @@ pub fn two_consumers(x: TmaSource<Slab<64>>, steps: usize, out: GlobalSlice<f32>
     });
 }
 
+/// 32 columns of a matrix of 192 rows.
+pub type Tall = SharedTile<bf16, 192, 32, Swizzle<2, 3, 3>>;
+
+/// Sets `out` to the first 64 rows of `x` times the transpose of its first `N * TOTALS`. A term counts
+/// `1 + step + col / 8` times, where `col` is the column of `out`.
+#[inline(always)]
+fn fold<G: Team, const M: usize, const N: usize, const TOTALS: usize>(
+    x: TmaSource<Tall>,
+    steps: usize,
+    out: GlobalSlice<f32>,
+) {
+    let ring = tile::ring!(cuda_device::shared!(SharedStages<Tall, 2>), 2, 4);
+    let (mut sender, mut receiver) = ring.split();
+    let producer = || {
+        for step in 0..steps {
+            sender.send(|slab, loads| loads.tile(x, [0, 32 * step as i32], slab));
+        }
+    };
+    tile::roles(producer, |_| {
+        let (mut totals, top) = ([Sums::<G, N>::ZERO; TOTALS], M * G::rank() % 64);
+        Sums::fold_stages(
+            &mut totals,
+            &mut receiver,
+            steps,
+            |slab, index| {
+                let cols = slab.part::<N, 32>(N * index, 0);
+                (slab.part::<M, 32>(top, 0), cols.transposed())
+            },
+            |step| 1 + step,
+            |index, total, product, weight| {
+                let scale = |col| (weight + (N * index + col) / 8) as f32;
+                total.add_scaled(product, |col| Rows::splat(scale(col)));
+            },
+        );
+        for (index, total) in totals.iter().enumerate() {
+            let at = |row, col| ((top + row) * TOTALS + index) * N + col;
+            total.for_each(|row, col, sum| out.store(at(row, col), sum));
+        }
+    });
+}
+
+/// [`fold`] by a warpgroup.
+#[kernel(block = 256, min_blocks = 1, arch = "sm_90a", instances(<64, 1>, <32, 2>, <192, 1>, <96, 2>))]
+pub fn warpgroup_folds<const N: usize, const TOTALS: usize>(
+    x: TmaSource<Tall>,
+    steps: usize,
+    out: GlobalSlice<f32>,
+) {
+    fold::<Warpgroup, 64, N, TOTALS>(x, steps, out);
+}
+
+/// [`fold`] by four warps.
+#[kernel(block = 256, min_blocks = 1, arch = "sm_90a", instances(<64, 1>, <96, 2>))]
+pub fn warps_fold<const N: usize, const TOTALS: usize>(
+    x: TmaSource<Tall>,
+    steps: usize,
+    out: GlobalSlice<f32>,
+) {
+    fold::<Warp, 16, N, TOTALS>(x, steps, out);
+}
+
 /// Sets `out` to `x` times its transpose, with -1 past the column `row - 3`. Meanwhile it sends the columns'
 /// numbers to `numbers`, in two parts.
 #[kernel(block = 256, min_blocks = 1, arch = "sm_90a")]
@@ -307,7 +368,7 @@ pub fn pair(x: TmaSource<Slab<32>>, steps: usize, missing: usize, out: GlobalSli
         for _ in missing..steps {
             let slab = receiver.receive();
             let product = Sums::product(&*slab, (&*slab).transposed());
-            sums.add_scaled(product, Rows::splat(1.0));
+            sums.add_scaled(product, |_| Rows::splat(1.0));
         }
         emit(sums, out, rank);
     });

@@ -189,7 +189,7 @@ pub fn assemble(ptx: &str) -> Assembled {
             .ok()
     };
     Assembled {
-        registers: before(" registers").expect("ptxas reports the registers"),
+        registers: before(" registers,").expect("ptxas reports the registers"),
         stack_bytes: before(" bytes stack frame").expect("ptxas reports the stack"),
         shared_bytes: before(" bytes smem").unwrap_or(0),
         report,

@@ -6,7 +6,7 @@ use cuda_device::tma::TmaDescriptor;
 
 use super::pitch::{THREADS, copy_rows};
 use super::{Schedule, Slab, bf16_thin, bf16_tiles};
-use crate::choice::{Product, Tiling};
+use crate::choice::{Product, Tiling, row_time};
 use crate::parts;
 use crate::sgemm::Sizes;
 
@@ -29,6 +29,7 @@ macro_rules! tiles {
     ($rows:literal by $cols:literal, $stages:literal stages, cluster $pair:literal, $times:expr) => {
         Tiling {
             tile: [$rows, $cols],
+            cluster: $pair,
             times: $times,
             launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
                 let (width, most) = (n.next_multiple_of(RUN), queue.device().multiprocessors());
@@ -55,6 +56,7 @@ macro_rules! thin {
     ($rows:literal rows, $stages:literal stages, $times:expr) => {
         Tiling {
             tile: [$rows, 64],
+            cluster: 1,
             times: $times,
             launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
                 let transposed = [n.next_multiple_of(RUN), m, k.div_ceil(2)];
@@ -69,18 +71,24 @@ macro_rules! thin {
     };
 }
 
-static TILINGS: [Tiling<Launch>; 13] = [
+static TILINGS: [Tiling<Launch>; 19] = [
     tiles!(128 by 256, 4 stages, cluster 2, [634.0, 700.0, 3200.0]),
     tiles!(128 by 256, 4 stages, cluster 1, [637.0, 637.0, 2900.0]),
+    tiles!(128 by 224, 4 stages, cluster 2, [572.0, 572.0, 3900.0]),
     tiles!(128 by 224, 4 stages, cluster 1, [572.0, 572.0, 2900.0]),
+    tiles!(128 by 192, 5 stages, cluster 2, [487.0, 487.0, 3900.0]),
     tiles!(128 by 192, 5 stages, cluster 1, [487.0, 487.0, 2900.0]),
     tiles!(128 by 160, 5 stages, cluster 1, [405.0, 405.0, 2700.0]),
     tiles!(128 by 128, 6 stages, cluster 1, [330.0, 333.0, 2500.0]),
     tiles!(128 by 96, 7 stages, cluster 1, [295.0, 295.0, 1700.0]),
+    tiles!(64 by 128, 8 stages, cluster 2, [210.0, 210.0, 2300.0]),
     tiles!(64 by 128, 8 stages, cluster 1, [210.0, 210.0, 1300.0]),
     tiles!(128 by 64, 8 stages, cluster 1, [215.0, 215.0, 1500.0]),
+    tiles!(64 by 96, 10 stages, cluster 2, [185.0, 185.0, 2300.0]),
     tiles!(64 by 96, 10 stages, cluster 1, [185.0, 185.0, 1300.0]),
     tiles!(64 by 64, 12 stages, cluster 1, [162.0, 162.0, 900.0]),
+    tiles!(64 by 64, 12 stages, cluster 2, [162.0, 162.0, 1900.0]),
+    tiles!(128 by 128, 6 stages, cluster 2, [330.0, 333.0, 3500.0]),
     thin!(16 rows, 5 stages, [110.0, 150.0, 300.0]),
     thin!(32 rows, 4 stages, [137.0, 160.0, 500.0]),
 ];
@@ -175,6 +183,7 @@ fn multiply(
     let product = Product {
         result: [sizes.m, sizes.n],
         steps: sizes.k.div_ceil(64),
+        row_time: row_time(2 * sizes.k.next_multiple_of(RUN)),
         multiprocessors: queue.device().multiprocessors(),
     };
     let (tiling, count) = product.quickest(&TILINGS);

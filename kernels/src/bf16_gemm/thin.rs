@@ -35,6 +35,7 @@ pub fn bf16_thin<const N: usize, const STAGES: usize>(
         return;
     };
     let producer = || {
+        let b = b.evict(schedule.for_rows(256));
         for k in (0..task.steps).map(|step| 128 * (task.first + step) as i32) {
             sender.send(|slabs, loads| {
                 loads.tiles(b, [task.row, k], slabs.first());

@@ -3,30 +3,36 @@
 use cuda_device::mma::e4m3;
 use cuda_device::prelude::*;
 use cuda_device::shared::{DynamicSharedStages, SharedPair, SharedStages};
-use cuda_device::tile::{self, Outbox, Rows, Sums, View, Warpgroup};
+use cuda_device::tile::{self, Outbox, Sums, View, Warpgroup};
 use cuda_device::tma::{TmaSource, TmaTarget};
 
-use crate::bf16_gemm::{Schedule, Strip};
+use super::scales::{Lines, Scales};
+use crate::schedule::{LOADED_ROWS as BAND, Schedule, Task};
 
 /// 128 columns of an operand, in the layout that TMA and the tensor cores share.
 pub type Slab<const ROWS: usize> = SharedTile<e4m3, ROWS, 128, Swizzle<3, 4, 3>>;
 
-/// Loads with no branch. An index past the end belongs to rows that are never stored.
-pub(super) fn scale(all: &[f32], index: u32) -> f32 {
-    all[(index as usize).min(all.len() - 1)]
-}
+/// What a warp stores of the result at a time: `8 << BITS` columns.
+pub type Strip<const COLS: usize, const BITS: usize> =
+    SharedTile<bf16, 16, COLS, Swizzle<BITS, 3, 3>>;
 
-/// Computes `c = a * transpose(b)` in tiles of `BM` by `BN`, as one or two products of `N` columns. In each
-/// slab, every row of `a` has a scale, and every 128 of `b` have one. `WARPS` is `BM / 16`, and `stages` has
-/// one element. If the schedule splits the sums, they go to `parts` instead.
+/// Computes `c = a * transpose(b)` in tiles of `BM` by `BN`, as `PRODUCTS` of `N` columns. In each
+/// slab, every row of `a` has a scale, and every 128 of `b` have one. The rest is as for
+/// [`bf16_tiles`](crate::bf16_gemm::bf16_tiles).
 #[kernel(
     block = 128 + 32 * WARPS,
     min_blocks = 1,
     arch = "sm_90a",
     early_start,
+    cluster = BN / B,
     instances(
-        <128, 256, 128, 4, 8>, <192, 128, 128, 5, 12>, <128, 128, 128, 6, 8>,
-        <128, 64, 64, 8, 8>, <64, 128, 128, 8, 4>, <64, 64, 64, 12, 4>,
+        <128, 256, 128, 2, 4, 8, 128, 16, 64, 3>, <128, 256, 128, 2, 4, 8, 256, 8, 64, 3>,
+        <128, 192, 192, 1, 5, 8, 96, 16, 32, 2>, <128, 192, 192, 1, 5, 8, 192, 8, 32, 2>,
+        <128, 160, 160, 1, 5, 8, 160, 8, 32, 2>, <128, 128, 128, 1, 6, 8, 128, 8, 64, 3>, <128, 128, 128, 1, 6, 8, 64, 16, 64, 3>,
+        <128, 96, 96, 1, 7, 8, 96, 8, 32, 2>, <128, 64, 64, 1, 8, 8, 64, 8, 64, 3>,
+        <64, 128, 128, 1, 8, 4, 128, 4, 64, 3>, <64, 96, 96, 1, 10, 4, 96, 4, 32, 2>,
+        <64, 64, 64, 1, 12, 4, 64, 4, 64, 3>,
+        <64, 128, 128, 1, 8, 4, 64, 8, 64, 3>, <64, 96, 96, 1, 10, 4, 48, 8, 32, 2>, <64, 64, 64, 1, 12, 4, 32, 8, 64, 3>,
     ),
 )]
 #[expect(clippy::too_many_arguments, reason = "each is one buffer or size")]
@@ -34,71 +40,84 @@ pub fn fp8_tiles<
     const BM: usize,
     const BN: usize,
     const N: usize,
+    const PRODUCTS: usize,
     const STAGES: usize,
     const WARPS: usize,
+    const B: usize,
+    const READERS: usize,
+    const COLS: usize,
+    const BITS: usize,
 >(
-    a: TmaSource<Slab<BM>>,
+    a: TmaSource<Slab<BAND>>,
     a_scales: &[f32],
-    b: TmaSource<Slab<BN>>,
+    b: TmaSource<Slab<B>>,
     b_scales: &[f32],
-    c: TmaTarget<Strip>,
+    c: TmaTarget<Strip<COLS, BITS>>,
     parts: GlobalSlice<f32>,
     stages: DynamicSharedStages<SharedStages<SharedPair<Slab<BM>, Slab<BN>>, STAGES>>,
     schedule: Schedule,
 ) {
     grid::launch_dependents();
-    assert!(!a_scales.is_empty() && !b_scales.is_empty());
-    let (mut sender, mut receiver) = tile::ring!(stages.stage(0), STAGES, WARPS).split();
-    let outbox = shared!(Outbox<Strip, WARPS>);
+    let lines = [a_scales, b_scales].map(|all| Lines::new(all, schedule.steps));
+    let ring = tile::ring!(stages.stage(0), STAGES, READERS);
+    let (mut sender, mut receiver) = ring.paired().split();
+    let outbox = shared!(Outbox<Strip<COLS, BITS>, WARPS>);
     let producer = || {
+        let (b, band) = (b.evict(schedule.for_columns(128)), cluster::block_rank());
         for task in schedule.tasks::<BM, BN>() {
             for k in (0..task.steps).map(|step| 128 * (task.first + step) as i32) {
                 sender.send(|slabs, loads| {
-                    loads.tile(a, [task.row, k], slabs.first());
-                    loads.tile(b, [task.col, k], slabs.second());
+                    for band in 0..BM / BAND {
+                        let row = schedule.source(task.row + (band * BAND) as i32);
+                        loads.tile(a, [row, k], slabs.first().band(band));
+                    }
+                    let at = [task.col + (band * B) as i32, k];
+                    match cluster::blocks() {
+                        1 => loads.tile(b, at, slabs.second().band(0)),
+                        _ => loads.multicast(b, at, slabs.second().band(band)),
+                    }
                 });
             }
         }
     };
     tile::roles(producer, |group| {
         c.prefetch();
-        for task in schedule.tasks::<BM, BN>() {
-            let top = task.row + 64 * group as i32;
-            let scales = |step: u32| {
-                let at = |row: usize| row as u32 * schedule.steps + step;
-                let of_b = scale(b_scales, at(task.col as usize / 128 + warp::lane() % 2));
-                (
-                    Rows::from_fn(|row| scale(a_scales, at(top as usize + row))),
-                    of_b,
-                )
-            };
-            let (mut sums, mut next) = ([Sums::<Warpgroup, N>::ZERO; 2], scales(task.first));
-            for step in task.first..task.first + task.steps {
-                // The scales come a step ahead, so that nothing waits for them.
-                let (of_a, of_b) = core::mem::replace(&mut next, scales(step + 1));
-                let of_b = [0, 1].map(|half| warp::shuffle(of_b, half));
-                let slabs = receiver.receive();
-                let product = |half| {
+        let top = |task: Task| task.row + 64 * group as i32;
+        let load =
+            |task: Task, step| Scales::<BN>::load(lines, [top(task), task.col], task.first + step);
+        let mut tasks = schedule.tasks::<BM, BN>();
+        let Some(mut task) = tasks.next() else { return };
+        let mut scales = load(task, 0);
+        loop {
+            let totals = &mut [Sums::<Warpgroup, N>::ZERO; PRODUCTS];
+            Sums::fold_stages(
+                totals,
+                &mut receiver,
+                task.steps as usize,
+                |slabs, half| {
                     let cols = slabs.second().part::<N, 128>(N * half, 0);
-                    Sums::product(
+                    (
                         slabs.first().part::<64, 128>(64 * group, 0),
                         cols.transposed(),
                     )
-                };
-                if BN > N {
-                    sums[1].add_scaled(product(1), of_a.map(|of_a| of_a * of_b[1]));
-                }
-                let last = product(0);
-                drop(slabs);
-                sums[0].add_scaled(last, of_a.map(|of_a| of_a * of_b[0]));
-            }
-            for (half, sums) in sums[..BN / N].iter().enumerate() {
-                let at = [top, task.col + (N * half) as i32];
+                },
+                |step| scales.take(step, |step| load(task, step)),
+                |half, total, product, scales| {
+                    total.add_scaled(product, |col| scales.at(N * half + col))
+                },
+            );
+            // The next tile's first scales arrive while this one is stored.
+            let next = tasks.next();
+            scales = load(next.unwrap_or(task), 0);
+            for (half, total) in totals.iter().enumerate() {
+                let at = [top(task), task.col + (N * half) as i32];
                 match schedule.is_split() {
-                    true => schedule.store_part(task, at, sums, parts),
-                    false => sums.round().send(c, at, outbox),
+                    true => schedule.store_part(task, at, total, parts),
+                    false => total.round().send(c, at, outbox),
                 }
             }
+            let Some(next) = next else { break };
+            task = next;
         }
     });
 }

@@ -7,7 +7,7 @@ use cuda_device::tma::TmaDescriptor;
 
 use super::{fp8_thin, fp8_tiles};
 use crate::bf16_gemm::{MAX_SIDE, Strip};
-use crate::choice::{Product, Tiling};
+use crate::choice::{Product, Tiling, row_time};
 use crate::parts;
 use crate::schedule::Schedule;
 use crate::sgemm::Sizes;
@@ -18,24 +18,36 @@ type Launch =
 
 // A descriptor's type has the tile's size, so each launch makes its own.
 macro_rules! tiles {
-    ($rows:literal by $cols:literal, $stages:literal stages, $times:expr) => {
+    ($rows:literal by $cols:literal, $stages:literal stages, cluster $pair:literal, $times:expr) => {
         Tiling {
             tile: [$rows, $cols],
+            cluster: $pair,
             times: $times,
             launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
+                // Wider strips are quicker, where they fit beside the stages and divide the tile.
+                const STRIP: usize = if $cols % 64 == 0 && $cols != 192 {
+                    64
+                } else {
+                    32
+                };
                 let (of_a, of_b, most) = (a.scales, b.scales, queue.device().multiprocessors());
-                let schedule = Schedule::new([m, n, k / 2], ($rows, $cols)).split(count);
+                let schedule = Schedule::new([m, n, k / 2], ($pair * $rows, $cols)).split(count);
                 let a = TmaDescriptor::new(a.values, [m, k])?;
                 let b = TmaDescriptor::new(b.values, [n, k])?;
                 parts::add_after(&queue, schedule.parts as usize, c, |c, parts| {
-                    let blocks = schedule.clusters(most);
+                    let blocks = $pair * schedule.clusters(most / $pair);
                     let mut c = TmaDescriptor::new(c, [m, n])?;
                     fp8_tiles::launch::<
                         $rows,
                         $cols,
-                        { if $cols < 128 { $cols } else { 128 } },
+                        { if $cols == 256 { 128 } else { $cols } },
+                        { if $cols == 256 { 2 } else { 1 } },
                         $stages,
                         { $rows / 16 },
+                        { $cols / $pair },
+                        { $pair * $rows / 16 },
+                        STRIP,
+                        { STRIP.ilog2() as usize - 3 },
                     >(
                         &queue, blocks, &a, of_a, &b, of_b, &mut c, parts, 1, schedule,
                     )
@@ -49,30 +61,42 @@ macro_rules! thin {
     ($rows:literal rows, $stages:literal stages, $times:expr) => {
         Tiling {
             tile: [$rows, 64],
+            cluster: 1,
             times: $times,
             launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
-                let (of_a, of_b) = (a.scales, b.scales);
-                let schedule = Schedule::new([n, m, k / 2], (64, $rows)).split(count);
+                let (of_a, of_b, slabs) = (a.scales, b.scales, k.div_ceil(128) as u32);
+                let schedule = Schedule::new([n, m, k / 4], (64, $rows)).split(count);
                 let a = TmaDescriptor::new(a.values, [m, k])?;
                 let b = TmaDescriptor::new(b.values, [n, k])?;
                 parts::add_after(&queue, schedule.parts as usize, c, |c, parts| {
                     let (launch, blocks) = (fp8_thin::launch::<$rows, $stages>, schedule.waves(1));
-                    launch(&queue, blocks, &a, of_a, &b, of_b, c, parts, 1, schedule)
+                    launch(
+                        &queue, blocks, &a, of_a, &b, of_b, c, parts, 1, schedule, slabs,
+                    )
                 })
             },
         }
     };
 }
 
-static TILINGS: [Tiling<Launch>; 8] = [
-    tiles!(128 by 256, 4 stages, [858.0, 885.0, 3100.0]),
-    tiles!(192 by 128, 5 stages, [660.0, 705.0, 2300.0]),
-    tiles!(128 by 128, 6 stages, [445.0, 480.0, 2700.0]),
-    tiles!(128 by 64, 8 stages, [330.0, 375.0, 1400.0]),
-    tiles!(64 by 128, 8 stages, [335.0, 355.0, 2500.0]),
-    tiles!(64 by 64, 12 stages, [268.0, 268.0, 1700.0]),
-    thin!(16 rows, 10 stages, [230.0, 260.0, 280.0]),
-    thin!(32 rows, 8 stages, [270.0, 280.0, 360.0]),
+static TILINGS: [Tiling<Launch>; 17] = [
+    tiles!(128 by 256, 4 stages, cluster 2, [858.0, 885.0, 3100.0]),
+    tiles!(128 by 256, 4 stages, cluster 1, [858.0, 885.0, 3100.0]),
+    tiles!(128 by 192, 5 stages, cluster 2, [660.0, 705.0, 2300.0]),
+    tiles!(128 by 192, 5 stages, cluster 1, [660.0, 705.0, 2300.0]),
+    tiles!(128 by 160, 5 stages, cluster 1, [660.0, 705.0, 2300.0]),
+    tiles!(128 by 128, 6 stages, cluster 1, [445.0, 480.0, 2700.0]),
+    tiles!(128 by 128, 6 stages, cluster 2, [445.0, 480.0, 2700.0]),
+    tiles!(128 by 96, 7 stages, cluster 1, [445.0, 480.0, 2700.0]),
+    tiles!(128 by 64, 8 stages, cluster 1, [330.0, 375.0, 1400.0]),
+    tiles!(64 by 128, 8 stages, cluster 1, [335.0, 355.0, 2500.0]),
+    tiles!(64 by 96, 10 stages, cluster 1, [335.0, 355.0, 2500.0]),
+    tiles!(64 by 64, 12 stages, cluster 1, [268.0, 268.0, 1700.0]),
+    tiles!(64 by 128, 8 stages, cluster 2, [335.0, 355.0, 2500.0]),
+    tiles!(64 by 96, 10 stages, cluster 2, [335.0, 355.0, 2500.0]),
+    tiles!(64 by 64, 12 stages, cluster 2, [268.0, 268.0, 1700.0]),
+    thin!(16 rows, 5 stages, [230.0, 260.0, 280.0]),
+    thin!(32 rows, 4 stages, [270.0, 280.0, 360.0]),
 ];
 
 /// A row-major matrix of FP8, in which each block stands for its values times a scale of its own.
@@ -129,6 +153,7 @@ pub fn fp8_gemm(
     let product = Product {
         result: [m, n],
         steps,
+        row_time: row_time(k),
         multiprocessors: queue.device().multiprocessors(),
     };
     let (tiling, count) = product.quickest(&TILINGS);

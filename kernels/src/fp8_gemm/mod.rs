@@ -7,9 +7,10 @@
 mod kernel;
 #[cfg(not(target_os = "cuda"))]
 mod launch;
+mod scales;
 mod thin;
 
-pub use kernel::{Slab, fp8_tiles};
+pub use kernel::{Slab, Strip, fp8_tiles};
 #[cuda_device::host]
 pub use launch::{Scaled, fp8_gemm};
-pub use thin::fp8_thin;
+pub use thin::{Deep, fp8_thin};

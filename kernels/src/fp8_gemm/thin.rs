@@ -5,16 +5,22 @@ use cuda_device::shared::{DynamicSharedStages, SharedPair, SharedStages};
 use cuda_device::tile::{self, Columns, Sums, View, Warpgroup};
 use cuda_device::tma::TmaSource;
 
-use super::kernel::{Slab, scale};
+use super::Slab;
+use super::scales::Lines;
 use crate::schedule::Schedule;
 
+/// 256 columns of an operand.
+pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
+
 /// As [`fp8_tiles`](super::fp8_tiles), in the way of [`bf16_thin`](crate::bf16_gemm::bf16_thin).
+///
+/// `schedule` is in steps of 256 columns, and a row has `slabs` scales.
 #[kernel(
     block = 256,
     min_blocks = 1,
     arch = "sm_90a",
     early_start,
-    instances(<16, 10>, <32, 8>),
+    instances(<16, 5>, <32, 4>),
 )]
 #[expect(clippy::too_many_arguments, reason = "each is one buffer or size")]
 pub fn fp8_thin<const N: usize, const STAGES: usize>(
@@ -24,41 +30,58 @@ pub fn fp8_thin<const N: usize, const STAGES: usize>(
     b_scales: &[f32],
     c: GlobalSlice<bf16>,
     parts: GlobalSlice<f32>,
-    stages: DynamicSharedStages<SharedStages<SharedPair<Slab<64>, Slab<N>>, STAGES>>,
+    stages: DynamicSharedStages<SharedStages<SharedPair<Deep<64>, Deep<N>>, STAGES>>,
     schedule: Schedule,
+    slabs: u32,
 ) {
     grid::launch_dependents();
-    assert!(!a_scales.is_empty() && !b_scales.is_empty());
+    let [of_a, of_b] = [a_scales, b_scales].map(|all| Lines::new(all, slabs));
     let (mut sender, mut receiver) = tile::ring!(stages.stage(0), STAGES, 4).split();
     let Some(task) = schedule.tasks::<64, N>().next() else {
         return;
     };
-    let steps = task.first..task.first + task.steps;
     let producer = || {
-        for k in steps.clone().map(|step| 128 * step as i32) {
+        let b = b.evict(schedule.for_rows(256));
+        for k in (0..task.steps).map(|step| 256 * (task.first + step) as i32) {
             sender.send(|slabs, loads| {
-                loads.tile(b, [task.row, k], slabs.first());
-                loads.tile(a, [task.col, k], slabs.second());
+                loads.tiles(b, [task.row, k], slabs.first());
+                loads.tiles(a, [task.col, k], slabs.second());
             });
         }
     };
     tile::roles(producer, |_| {
-        let scales = |step: u32| {
-            let at = |row: usize| row as u32 * schedule.steps + step;
-            // The lane changes nothing, but keeps the load from a register of the whole warp, which would wait.
-            let of_b = scale(b_scales, at((task.row as usize + warp::lane()) / 128));
-            let of_a = Columns::<N>::from_fn(|col| scale(a_scales, at(task.col as usize + col)));
-            (of_a, of_b)
+        // The eight lanes that hold a column load the scales of eight slabs. One past the end holds zeros, which
+        // must not meet another row's infinity.
+        let load = |step: u32| {
+            let slab = (2 * (task.first + step) + warp::lane() as u32 / 4).min(slabs - 1);
+            let of_a = Columns::<N>::from_fn(|col| of_a.load(task.col as usize + col, slab));
+            (of_a, of_b.load(task.row as usize / 128, slab))
         };
-        let (mut sums, mut next) = (Sums::<Warpgroup, N>::ZERO, scales(task.first));
-        for step in steps.clone() {
-            let (of_a, of_b) = core::mem::replace(&mut next, scales(step + 1));
-            let slabs = receiver.receive();
-            let slab = Sums::<_, N>::product(slabs.first(), slabs.second().transposed());
-            drop(slabs);
-            let slab = slab.zip_columns(of_a, |sum, of_a| sum * of_a);
-            sums = sums.zip(slab, |total, sum| sum.mul_add(of_b, total));
-        }
-        schedule.store_transposed(task, &sums, c, parts);
+        let (mut totals, mut scales) = ([Sums::<Warpgroup, N>::ZERO; 2], load(0));
+        Sums::fold_stages(
+            &mut totals,
+            &mut receiver,
+            task.steps as usize,
+            |slabs, half| {
+                (
+                    slabs.first().stage(half),
+                    slabs.second().stage(half).transposed(),
+                )
+            },
+            |step| {
+                let (of_a, of_b) = scales;
+                let lane = |half: usize| step % 4 * 8 + half * 4 + warp::lane() % 4;
+                let taken = [0, 1].map(|half| of_a.map(|it| warp::shuffle(it * of_b, lane(half))));
+                if step % 4 == 3 {
+                    scales = load(step as u32 + 1);
+                }
+                taken
+            },
+            |half, total, product, scales| {
+                let scaled = product.zip_columns(scales[half], |sum, scale| sum * scale);
+                *total = total.zip(scaled, |a, b| a + b);
+            },
+        );
+        schedule.store_transposed(task, &totals[0].zip(totals[1], |a, b| a + b), c, parts);
     });
 }

@@ -24,6 +24,7 @@ macro_rules! tiles {
     ($rows:literal by $cols:literal by $depth:literal, each $down:literal by $across:literal, $times:expr, $least:literal) => {
         Tiling {
             tile: [$rows, $cols],
+            cluster: 1,
             times: $times,
             launch: |queue, grid, [a, b], c, sizes, is_aligned| {
                 let launch = match is_aligned {
@@ -40,6 +41,7 @@ macro_rules! narrow {
     ($cols:literal columns, $times:expr) => {
         Tiling {
             tile: [BLOCK_ROWS, $cols],
+            cluster: 1,
             times: $times,
             launch: |queue, grid, [a, b], c, sizes, _| {
                 sgemm_narrow::launch::<$cols>(&queue, grid, a, b, c, sizes)
@@ -92,6 +94,7 @@ pub fn sgemm(
     let product = Product {
         result: [m, n],
         steps: k.div_ceil(32),
+        row_time: 0.0,
         multiprocessors: queue.device().multiprocessors(),
     };
     let large = LARGE.iter().filter(|_| is_aligned);

@@ -19,6 +19,7 @@ on_both!(
     sums_may_lie_in_memory,
     consumers_add_any_number_of_stages,
     work_runs_once_for_each_turn,
+    each_stage_joins_each_total,
     a_pair_shares_its_loads,
 );
 
@@ -137,6 +138,37 @@ fn work_runs_once_for_each_turn(device: &Device) -> Outcome {
     Ok(())
 }
 
+fn each_stage_joins_each_total(device: &Device) -> Outcome {
+    let mut random = fastrand::Rng::with_seed(3);
+    let x = Vec::from_iter((0..192 * 160).map(|_| bf16::from(random.i8(-3..4))));
+    let input = device.upload(&x)?;
+    let input = TmaDescriptor::new(&input, [192, 160])?;
+    let term = |row: usize, col: usize, k: usize| {
+        x[160 * row + k].to_f32() * x[160 * col + k].to_f32() * (1 + k / 32 + col / 8) as f32
+    };
+    for (kernel, width) in [64, 64, 64, 192, 192, 192].into_iter().enumerate() {
+        let launch = match kernel {
+            0 => tiles::warpgroup_folds::launch::<64, 1>,
+            1 => tiles::warpgroup_folds::launch::<32, 2>,
+            2 => tiles::warps_fold::launch::<64, 1>,
+            3 => tiles::warpgroup_folds::launch::<192, 1>,
+            4 => tiles::warpgroup_folds::launch::<96, 2>,
+            _ => tiles::warps_fold::launch::<96, 2>,
+        };
+        let mut outs =
+            [0, 1, 4, 5].map(|steps| (steps, device.upload(&vec![f32::NAN; 64 * width]).unwrap()));
+        for (steps, out) in &mut outs {
+            launch(device, 1, &input, *steps, out)?;
+        }
+        for (steps, out) in &outs {
+            let sum = |i| (0..32 * steps).map(|k| term(i / width, i % width, k)).sum();
+            let exact: Vec<f32> = (0..64 * width).map(sum).collect();
+            assert_eq!(out.download()?, exact, "kernel {kernel}, {steps} steps");
+        }
+    }
+    Ok(())
+}
+
 fn run_pair(device: &Device, missing: usize) -> Result<Vec<f32>, Error> {
     let x = Vec::from_iter((0..64 * 320).map(|i| bf16::from_f32((i / 320) as f32)));
     let (x, mut out) = (device.upload(&x)?, device.zeros(2 * 4096)?);
@@ -187,6 +219,10 @@ fn tiles_stay_in_registers_and_hints_reach_the_copies() -> Outcome {
         tiles::every_width::ptx()?,
         tiles::rings::ptx()?,
         tiles::two_consumers::ptx()?,
+        tiles::warpgroup_folds::ptx::<64, 1>()?,
+        tiles::warpgroup_folds::ptx::<32, 2>()?,
+        tiles::warpgroup_folds::ptx::<192, 1>()?,
+        tiles::warpgroup_folds::ptx::<96, 2>()?,
     ];
     kernels.into_iter().for_each(ptx::assert_products_overlap);
     assert!(!of_warp::arithmetic::ptx()?.contains("stmatrix"));
