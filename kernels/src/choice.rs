@@ -1,15 +1,20 @@
 //! Choosing the tiles of a product, and into how many parts to cut its sums.
 //!
 //! A simple model gives the time of each choice. Its constants are nanoseconds, fitted to the times of every
-//! tiling on about 70 shapes, half of them random, on an H200. That has the H100's multiprocessors.
+//! tiling on about 70 shapes, over half of them random, on an H200. That has the H100's multiprocessors.
+
+use crate::schedule::CACHED;
 
 /// What the launch that adds the parts costs at least, and the bytes of parts that it adds in a nanosecond.
-const ADDING: f32 = 2000.0;
-const ADDING_RATE: f32 = 3000.0;
+const ADDING: f32 = 1840.0;
+const ADDING_RATE: f32 = 2000.0;
+/// More parts than this are added at half that rate.
+const MANY_PARTS: usize = 64;
 /// What the host takes for two launches.
 const TWO_LAUNCHES: f32 = 6500.0;
-/// The bytes that an H100's memory gives in a nanosecond.
-const MEMORY_RATE: f32 = 2800.0;
+/// The bytes that memory gives in a nanosecond, and the share of the computing that reading fails to hide.
+const MEMORY_RATE: f32 = 4200.0;
+const UNHIDDEN: f32 = 0.2;
 /// So many tasks a multiprocessor are enough to keep it busy.
 const MOST_WAVES: usize = 8;
 
@@ -43,8 +48,8 @@ pub(crate) fn row_time(pitch: usize) -> f32 {
     match pitch.trailing_zeros() {
         7.. => 0.0,
         6 => 1.4,
-        5 => 1.75,
-        _ => 2.35,
+        5 => 1.6,
+        _ => 2.2,
     }
 }
 
@@ -85,11 +90,17 @@ impl Product {
         let [m, n] = self.result.map(|it| it as f32);
         let waves = (tiles * parts).div_ceil(self.multiprocessors) as f32;
         let computing = self.steps.div_ceil(parts) as f32 * alone.max(waves * busy);
-        let reading = (m + n) * 128.0 * self.steps as f32 / MEMORY_RATE;
-        let time = waves * tile + computing.max(reading);
+        let bytes = (m + n) * 128.0 * self.steps as f32;
+        let reading = if bytes > CACHED as f32 {
+            bytes / MEMORY_RATE
+        } else {
+            0.0
+        };
+        let time = waves * tile + computing.max(reading + UNHIDDEN * computing);
+        let rate = ADDING_RATE / if parts > MANY_PARTS { 2.0 } else { 1.0 };
         match parts {
             1 => time,
-            _ => TWO_LAUNCHES.max(time + ADDING + 4.0 * m * n * parts as f32 / ADDING_RATE),
+            _ => TWO_LAUNCHES.max(time + ADDING + 4.0 * m * n * parts as f32 / rate),
         }
     }
 }

@@ -6,9 +6,8 @@ use cuda_device::tma::Eviction;
 
 /// The height of a band, in tiles.
 const BAND: usize = 16;
-pub(crate) const LOADED_ROWS: usize = 32;
 /// The largest operand that an H100's L2 cache holds from one launch to the next, in bytes.
-const CACHED: u64 = 40 << 20;
+pub(crate) const CACHED: u64 = 40 << 20;
 
 /// The order of the tiles.
 ///
@@ -87,9 +86,10 @@ impl Schedule {
         }
     }
 
-    /// Where to load the band of the left operand that starts at `row`. TMA fills rows outside a matrix several times
-    /// more slowly than it loads others, and their sums are never stored, so any rows serve.
-    pub(crate) fn source(self, row: i32) -> i32 {
+    /// The row from which to load a tile's `band` of 64 rows of the left operand. TMA fills rows outside a matrix several
+    /// times more slowly than it loads others, and their sums are never stored, so any rows serve for such a band.
+    pub(crate) fn top(self, task: Task, band: usize) -> i32 {
+        let row = task.row + 64 * band as i32;
         if (row as u32) < self.rows { row } else { 0 }
     }
 

@@ -54,9 +54,9 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
     /// - `work(step)` runs during the first product of each stage, whose number it gets. It can fetch scales.
     /// - `join(index, total, product, result)` also gets what `work` gave for the stage.
     ///
-    /// Only `join` comes between two products of a warpgroup, so a second warpgroup can fill the gap. The ring needs
-    /// two stages or more, since the next is received while a product runs. The totals stay in registers if their
-    /// number is a constant.
+    /// Nothing but `join` comes between two products of a warpgroup, and a second warpgroup can fill that gap. With one
+    /// total of 72 to 128 columns, even `join` runs during the next product. The ring needs two stages or more, since
+    /// the next is received while a product runs.
     ///
     /// ```
     /// use cuda_device::prelude::*;
@@ -142,7 +142,8 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
         let Some(last_step) = (count as u32).checked_sub(1) else {
             return;
         };
-        let (last, overlaps) = (TOTALS - 1, N * TOTALS <= 128);
+        // Wider sums leave no registers for a second product, and narrower ones join too soon to repay the code.
+        let (last, overlaps) = (TOTALS - 1, TOTALS == 1 && 64 < N && N <= 128);
         let mut add = |index: usize, product, result: &R| {
             join(index, &mut totals[index], product, result);
             // Otherwise the additions sink behind the next product, which then needs registers of its own.
@@ -153,8 +154,8 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
             group: 0,
         };
         let mut stage = receiver.receive();
-        // SAFETY: only `run` uses the flight from here on. Each call of it first ends the product that runs, and
-        // calls go on until one has started none. No closure of the caller's can reach the flight.
+        // SAFETY: only `run` uses the flight from here on. It ends each product before it starts the next, and is
+        // called until it has ended the last. No closure of the caller's can reach the flight.
         unsafe { flight.start(factors(stage.storage, 0)) };
         let mut step = 0;
         // A branch takes a tenth as long as a product, so each comes while one runs.
@@ -189,6 +190,6 @@ impl<G: Team, const N: usize, S: Sum> Sums<G, N, S> {
             true
         };
         // Overlapping products take two sets of registers in turn, so each lap has two products.
-        while run() && (!overlaps || TOTALS == 2 || run()) {}
+        while run() && (!overlaps || run()) {}
     }
 }

@@ -1,12 +1,10 @@
 //! The kernel.
 
-use cuda_device::prelude::*;
-use cuda_device::shared::DynamicSharedStages;
 use cuda_device::tile::{self, Fragment, Outbox, Sums, View, Warpgroup};
 use cuda_device::tma::{TmaSource, TmaTarget};
+use cuda_device::{prelude::*, shared::DynamicSharedStages};
 
 use super::{Schedule, Slab, Stages, Strip};
-use crate::schedule::LOADED_ROWS as BAND;
 
 /// Computes `c = a * transpose(b)` in tiles of `BM` by `BN`. A block has `WARPS = BM / 16` consumers and
 /// loads `B` rows of `b`, and a cluster has `READERS` consumers. Split sums go to `parts`, and not to `c`.
@@ -17,12 +15,10 @@ use crate::schedule::LOADED_ROWS as BAND;
     early_start,
     cluster = BN / B,
     instances(
-        <128, 256, 4, 8, 128, 16>, <128, 256, 4, 8, 256, 8>, <128, 224, 4, 8, 112, 16>,
-        <128, 224, 4, 8, 224, 8>, <128, 192, 5, 8, 96, 16>, <128, 192, 5, 8, 192, 8>,
-        <128, 160, 5, 8, 160, 8>, <128, 128, 6, 8, 128, 8>, <128, 96, 7, 8, 96, 8>,
-        <128, 64, 8, 8, 64, 8>, <64, 128, 8, 4, 64, 8>, <64, 128, 8, 4, 128, 4>,
-        <64, 96, 10, 4, 48, 8>, <64, 96, 10, 4, 96, 4>, <64, 64, 12, 4, 64, 4>,
-        <64, 64, 12, 4, 32, 8>, <128, 128, 6, 8, 64, 16>,
+        <128, 256, 4, 8, 128, 16>, <128, 256, 4, 8, 256, 8>, <128, 224, 4, 8, 112, 16>, <128, 224, 4, 8, 224, 8>,
+        <128, 192, 5, 8, 192, 8>, <128, 160, 5, 8, 160, 8>, <128, 128, 6, 8, 128, 8>, <128, 96, 7, 8, 96, 8>,
+        <64, 128, 8, 4, 64, 8>, <64, 128, 8, 4, 128, 4>, <64, 96, 10, 4, 48, 8>, <64, 96, 10, 4, 96, 4>,
+        <64, 64, 12, 4, 64, 4>,
     ),
 )]
 pub fn bf16_tiles<
@@ -33,18 +29,18 @@ pub fn bf16_tiles<
     const B: usize,
     const READERS: usize,
 >(
-    a: TmaSource<Slab<BAND>>,
+    a: TmaSource<Slab<64>>,
     b: TmaSource<Slab<B>>,
     c: TmaTarget<Strip>,
     parts: GlobalSlice<f32>,
     stages: DynamicSharedStages<Stages<BM, BN, STAGES>>,
     schedule: Schedule,
 ) {
-    let (parts, stages) = (Some(parts), stages.stage(0));
-    multiply::<_, _, _, WARPS, READERS, _, _, _, _>(a, b, c, parts, stages, schedule);
+    let (b, stages) = (b.evict(schedule.for_columns(128)), stages.stage(0));
+    multiply::<_, _, _, WARPS, READERS, _, _, _>(a, b, c, Some(parts), stages, schedule);
 }
 
-/// The body, for loads of `A` and of `B` rows, and stores of `C` columns.
+/// The body, for loads of `B` rows of `b`, and stores of `C` columns.
 #[inline(always)]
 pub(super) fn multiply<
     const BM: usize,
@@ -52,12 +48,11 @@ pub(super) fn multiply<
     const STAGES: usize,
     const WARPS: usize,
     const READERS: usize,
-    const A: usize,
     const B: usize,
     const C: usize,
     const BITS: usize,
 >(
-    a: TmaSource<Slab<A>>,
+    a: TmaSource<Slab<64>>,
     b: TmaSource<Slab<B>>,
     c: TmaTarget<SharedTile<bf16, 16, C, Swizzle<BITS, 3, 3>>>,
     parts: Option<GlobalSlice<f32>>,
@@ -68,10 +63,7 @@ pub(super) fn multiply<
     let (mut sender, mut receiver) = tile::ring!(stages, STAGES, READERS).paired().split();
     let outbox = cuda_device::shared!(Outbox<SharedTile<bf16, 16, C, Swizzle<BITS, 3, 3>>, WARPS>);
     // The blocks of a pair need the same slab of `b`, so each loads a share for both.
-    let (share, b) = (
-        BN / B / cluster::blocks(),
-        b.evict(schedule.for_columns(128)),
-    );
+    let share = BN / B / cluster::blocks();
     let producer = || {
         for (wave, task) in schedule.tasks::<BM, BN>().enumerate() {
             for step in 0..task.steps {
@@ -79,9 +71,8 @@ pub(super) fn multiply<
                 let back = task.steps - 1 - step;
                 let k = 64 * (task.first + if wave % 2 == 0 { step } else { back }) as i32;
                 sender.send(|slabs, loads| {
-                    for band in 0..BM / A {
-                        let row = schedule.source(task.row + (band * A) as i32);
-                        loads.tile(a, [row, k], slabs.first().band(band));
+                    for band in 0..BM / 64 {
+                        loads.tile(a, [schedule.top(task, band), k], slabs.first().band(band));
                     }
                     for band in (0..share).map(|it| cluster::block_rank() * share + it) {
                         let at = [task.col + (band * B) as i32, k];

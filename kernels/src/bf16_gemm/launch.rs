@@ -71,26 +71,22 @@ macro_rules! thin {
     };
 }
 
-static TILINGS: [Tiling<Launch>; 19] = [
-    tiles!(128 by 256, 4 stages, cluster 2, [634.0, 700.0, 3200.0]),
-    tiles!(128 by 256, 4 stages, cluster 1, [637.0, 637.0, 2900.0]),
-    tiles!(128 by 224, 4 stages, cluster 2, [572.0, 572.0, 3900.0]),
-    tiles!(128 by 224, 4 stages, cluster 1, [572.0, 572.0, 2900.0]),
-    tiles!(128 by 192, 5 stages, cluster 2, [487.0, 487.0, 3900.0]),
-    tiles!(128 by 192, 5 stages, cluster 1, [487.0, 487.0, 2900.0]),
-    tiles!(128 by 160, 5 stages, cluster 1, [405.0, 405.0, 2700.0]),
-    tiles!(128 by 128, 6 stages, cluster 1, [330.0, 333.0, 2500.0]),
-    tiles!(128 by 96, 7 stages, cluster 1, [295.0, 295.0, 1700.0]),
-    tiles!(64 by 128, 8 stages, cluster 2, [210.0, 210.0, 2300.0]),
-    tiles!(64 by 128, 8 stages, cluster 1, [210.0, 210.0, 1300.0]),
-    tiles!(128 by 64, 8 stages, cluster 1, [215.0, 215.0, 1500.0]),
-    tiles!(64 by 96, 10 stages, cluster 2, [185.0, 185.0, 2300.0]),
-    tiles!(64 by 96, 10 stages, cluster 1, [185.0, 185.0, 1300.0]),
-    tiles!(64 by 64, 12 stages, cluster 1, [162.0, 162.0, 900.0]),
-    tiles!(64 by 64, 12 stages, cluster 2, [162.0, 162.0, 1900.0]),
-    tiles!(128 by 128, 6 stages, cluster 2, [330.0, 333.0, 3500.0]),
-    thin!(16 rows, 5 stages, [110.0, 150.0, 300.0]),
-    thin!(32 rows, 4 stages, [137.0, 160.0, 500.0]),
+static TILINGS: [Tiling<Launch>; 15] = [
+    tiles!(128 by 256, 4 stages, cluster 2, [598.0, 640.0, 1500.0]),
+    tiles!(128 by 256, 4 stages, cluster 1, [601.0, 630.0, 1220.0]),
+    tiles!(128 by 224, 4 stages, cluster 2, [540.0, 553.0, 1300.0]),
+    tiles!(128 by 224, 4 stages, cluster 1, [540.0, 553.0, 1090.0]),
+    tiles!(128 by 192, 5 stages, cluster 1, [468.0, 470.0, 1010.0]),
+    tiles!(128 by 160, 5 stages, cluster 1, [396.0, 406.0, 935.0]),
+    tiles!(128 by 128, 6 stages, cluster 1, [328.0, 334.0, 825.0]),
+    tiles!(128 by 96, 7 stages, cluster 1, [266.0, 267.0, 697.0]),
+    tiles!(64 by 128, 8 stages, cluster 2, [197.0, 215.0, 699.0]),
+    tiles!(64 by 128, 8 stages, cluster 1, [196.0, 200.0, 1180.0]),
+    tiles!(64 by 96, 10 stages, cluster 2, [166.0, 173.0, 530.0]),
+    tiles!(64 by 96, 10 stages, cluster 1, [184.0, 184.0, 406.0]),
+    tiles!(64 by 64, 12 stages, cluster 1, [172.0, 180.0, 200.0]),
+    thin!(16 rows, 5 stages, [96.0, 101.0, 64.0]),
+    thin!(32 rows, 4 stages, [118.0, 118.0, 357.0]),
 ];
 
 fn operand<const ROWS: usize>(

@@ -59,8 +59,8 @@ pub fn bf16_gemm_tiles<
 ) {
     let stages = stages.stage(0);
     match READERS {
-        1 => multiply::<_, _, _, 4, 4, _, _, _, _>(a, b, c, None, stages, schedule),
-        2 => multiply::<_, _, _, 8, 8, _, _, _, _>(a, b, c, None, stages, schedule),
-        _ => multiply::<_, _, _, 8, 16, _, _, _, _>(a, b, c, None, stages, schedule),
+        1 => multiply::<_, _, _, 4, 4, _, _, _>(a, b, c, None, stages, schedule),
+        2 => multiply::<_, _, _, 8, 8, _, _, _>(a, b, c, None, stages, schedule),
+        _ => multiply::<_, _, _, 8, 16, _, _, _>(a, b, c, None, stages, schedule),
     }
 }

@@ -7,7 +7,7 @@ use cuda_device::tile::{self, Outbox, Sums, View, Warpgroup};
 use cuda_device::tma::{TmaSource, TmaTarget};
 
 use super::scales::{Lines, Scales};
-use crate::schedule::{LOADED_ROWS as BAND, Schedule, Task};
+use crate::schedule::{Schedule, Task};
 
 /// 128 columns of an operand, in the layout that TMA and the tensor cores share.
 pub type Slab<const ROWS: usize> = SharedTile<e4m3, ROWS, 128, Swizzle<3, 4, 3>>;
@@ -28,11 +28,10 @@ pub type Strip<const COLS: usize, const BITS: usize> =
     instances(
         <128, 256, 128, 2, 4, 8, 128, 16, 64, 3>, <128, 256, 128, 2, 4, 8, 256, 8, 64, 3>,
         <128, 192, 192, 1, 5, 8, 96, 16, 32, 2>, <128, 192, 192, 1, 5, 8, 192, 8, 32, 2>,
-        <128, 160, 160, 1, 5, 8, 160, 8, 32, 2>, <128, 128, 128, 1, 6, 8, 128, 8, 64, 3>, <128, 128, 128, 1, 6, 8, 64, 16, 64, 3>,
-        <128, 96, 96, 1, 7, 8, 96, 8, 32, 2>, <128, 64, 64, 1, 8, 8, 64, 8, 64, 3>,
+        <128, 160, 160, 1, 5, 8, 160, 8, 32, 2>, <128, 128, 128, 1, 6, 8, 64, 16, 64, 3>,
+        <128, 128, 128, 1, 6, 8, 128, 8, 64, 3>, <128, 96, 96, 1, 7, 8, 96, 8, 32, 2>,
         <64, 128, 128, 1, 8, 4, 128, 4, 64, 3>, <64, 96, 96, 1, 10, 4, 96, 4, 32, 2>,
         <64, 64, 64, 1, 12, 4, 64, 4, 64, 3>,
-        <64, 128, 128, 1, 8, 4, 64, 8, 64, 3>, <64, 96, 96, 1, 10, 4, 48, 8, 32, 2>, <64, 64, 64, 1, 12, 4, 32, 8, 64, 3>,
     ),
 )]
 #[expect(clippy::too_many_arguments, reason = "each is one buffer or size")]
@@ -48,7 +47,7 @@ pub fn fp8_tiles<
     const COLS: usize,
     const BITS: usize,
 >(
-    a: TmaSource<Slab<BAND>>,
+    a: TmaSource<Slab<64>>,
     a_scales: &[f32],
     b: TmaSource<Slab<B>>,
     b_scales: &[f32],
@@ -67,9 +66,8 @@ pub fn fp8_tiles<
         for task in schedule.tasks::<BM, BN>() {
             for k in (0..task.steps).map(|step| 128 * (task.first + step) as i32) {
                 sender.send(|slabs, loads| {
-                    for band in 0..BM / BAND {
-                        let row = schedule.source(task.row + (band * BAND) as i32);
-                        loads.tile(a, [row, k], slabs.first().band(band));
+                    for band in 0..BM / 64 {
+                        loads.tile(a, [schedule.top(task, band), k], slabs.first().band(band));
                     }
                     let at = [task.col + (band * B) as i32, k];
                     match cluster::blocks() {

@@ -79,24 +79,20 @@ macro_rules! thin {
     };
 }
 
-static TILINGS: [Tiling<Launch>; 17] = [
-    tiles!(128 by 256, 4 stages, cluster 2, [858.0, 885.0, 3100.0]),
-    tiles!(128 by 256, 4 stages, cluster 1, [858.0, 885.0, 3100.0]),
-    tiles!(128 by 192, 5 stages, cluster 2, [660.0, 705.0, 2300.0]),
-    tiles!(128 by 192, 5 stages, cluster 1, [660.0, 705.0, 2300.0]),
-    tiles!(128 by 160, 5 stages, cluster 1, [660.0, 705.0, 2300.0]),
-    tiles!(128 by 128, 6 stages, cluster 1, [445.0, 480.0, 2700.0]),
-    tiles!(128 by 128, 6 stages, cluster 2, [445.0, 480.0, 2700.0]),
-    tiles!(128 by 96, 7 stages, cluster 1, [445.0, 480.0, 2700.0]),
-    tiles!(128 by 64, 8 stages, cluster 1, [330.0, 375.0, 1400.0]),
-    tiles!(64 by 128, 8 stages, cluster 1, [335.0, 355.0, 2500.0]),
-    tiles!(64 by 96, 10 stages, cluster 1, [335.0, 355.0, 2500.0]),
-    tiles!(64 by 64, 12 stages, cluster 1, [268.0, 268.0, 1700.0]),
-    tiles!(64 by 128, 8 stages, cluster 2, [335.0, 355.0, 2500.0]),
-    tiles!(64 by 96, 10 stages, cluster 2, [335.0, 355.0, 2500.0]),
-    tiles!(64 by 64, 12 stages, cluster 2, [268.0, 268.0, 1700.0]),
-    thin!(16 rows, 5 stages, [230.0, 260.0, 280.0]),
-    thin!(32 rows, 4 stages, [270.0, 280.0, 360.0]),
+static TILINGS: [Tiling<Launch>; 13] = [
+    tiles!(128 by 256, 4 stages, cluster 2, [729.0, 768.0, 1750.0]),
+    tiles!(128 by 256, 4 stages, cluster 1, [729.0, 739.0, 1580.0]),
+    tiles!(128 by 192, 5 stages, cluster 2, [595.0, 619.0, 1380.0]),
+    tiles!(128 by 192, 5 stages, cluster 1, [561.0, 562.0, 1310.0]),
+    tiles!(128 by 160, 5 stages, cluster 1, [490.0, 498.0, 1040.0]),
+    tiles!(128 by 128, 6 stages, cluster 2, [398.0, 415.0, 788.0]),
+    tiles!(128 by 128, 6 stages, cluster 1, [414.0, 419.0, 479.0]),
+    tiles!(128 by 96, 7 stages, cluster 1, [353.0, 354.0, 619.0]),
+    tiles!(64 by 128, 8 stages, cluster 1, [288.0, 324.0, 720.0]),
+    tiles!(64 by 96, 10 stages, cluster 1, [263.0, 263.0, 818.0]),
+    tiles!(64 by 64, 12 stages, cluster 1, [188.0, 225.0, 506.0]),
+    thin!(16 rows, 5 stages, [125.0, 125.0, 343.0]),
+    thin!(32 rows, 4 stages, [165.0, 165.0, 562.0]),
 ];
 
 /// A row-major matrix of FP8, in which each block stands for its values times a scale of its own.

@@ -2,7 +2,7 @@
 //!
 //! Blocks share out the work as those of [`crate::bf16_gemm`] do. The tensor cores keep only 14 bits of an
 //! FP8 sum, so each slab of 128 columns starts from zero, and is then scaled and added in `f32`. One
-//! warpgroup does that while the other multiplies.
+//! warpgroup does that while the other multiplies. The threads fetch the scales themselves, four slabs at a time.
 
 mod kernel;
 #[cfg(not(target_os = "cuda"))]

@@ -23,7 +23,7 @@ fn check(device: &Device, [m, n, k]: [usize; 3]) -> Outcome {
     })
 }
 
-/// It compares about 4,000 elements.
+/// It compares about 4,000 elements, and fewer of long sums.
 fn check_with(
     device: &Device,
     [m, n, k]: [usize; 3],
@@ -31,7 +31,12 @@ fn check_with(
 ) -> Outcome {
     let (mut random, steps) = (fastrand::Rng::with_seed(k as u64), k.div_ceil(128));
     let mut number = |_| e4m3::from_f32(random.f32() * 896.0 - 448.0);
-    let [a, b] = [m, n].map(|rows| Vec::from_iter((0..rows * k).map(&mut number)));
+    // The periods are prime, so no two rows are alike.
+    let [a, b] = [(m, 10_007), (n, 10_009)].map(|(rows, period)| {
+        let mut all = Vec::from_iter((0..period).map(&mut number)).repeat(rows * k / period + 1);
+        all.truncate(rows * k);
+        all
+    });
     let mut scale = |_| (random.f32() + 0.01) / 448.0;
     let [s, t] = [m, n.div_ceil(128)].map(|rows| Vec::from_iter((0..rows * steps).map(&mut scale)));
     let values = [device.upload(&a)?, device.upload(&b)?];
@@ -44,7 +49,7 @@ fn check_with(
     multiply(left, right, &mut c)?;
     let c = c.download()?;
     assert!(c.iter().all(|it| it.is_finite()));
-    for index in (0..m * n).rev().step_by((m * n / 4000) | 1) {
+    for index in (0..m * n).rev().step_by((m * n / (4_000_000 / k.max(1000))) | 1) {
         let (row, col) = (index / n, index % n);
         let terms = (0..k).map(|x| {
             let scales = [s[row * steps + x / 128], t[col / 128 * steps + x / 128]];

@@ -146,11 +146,11 @@ fn each_stage_joins_each_total(device: &Device) -> Outcome {
     let term = |row: usize, col: usize, k: usize| {
         x[160 * row + k].to_f32() * x[160 * col + k].to_f32() * (1 + k / 32 + col / 8) as f32
     };
-    for (kernel, width) in [64, 64, 64, 192, 192, 192].into_iter().enumerate() {
+    for (kernel, width) in [96, 96, 96, 192, 192, 192].into_iter().enumerate() {
         let launch = match kernel {
-            0 => tiles::warpgroup_folds::launch::<64, 1>,
-            1 => tiles::warpgroup_folds::launch::<32, 2>,
-            2 => tiles::warps_fold::launch::<64, 1>,
+            0 => tiles::warpgroup_folds::launch::<96, 1>,
+            1 => tiles::warpgroup_folds::launch::<48, 2>,
+            2 => tiles::warps_fold::launch::<96, 1>,
             3 => tiles::warpgroup_folds::launch::<192, 1>,
             4 => tiles::warpgroup_folds::launch::<96, 2>,
             _ => tiles::warps_fold::launch::<96, 2>,
@@ -219,8 +219,8 @@ fn tiles_stay_in_registers_and_hints_reach_the_copies() -> Outcome {
         tiles::every_width::ptx()?,
         tiles::rings::ptx()?,
         tiles::two_consumers::ptx()?,
-        tiles::warpgroup_folds::ptx::<64, 1>()?,
-        tiles::warpgroup_folds::ptx::<32, 2>()?,
+        tiles::warpgroup_folds::ptx::<96, 1>()?,
+        tiles::warpgroup_folds::ptx::<48, 2>()?,
         tiles::warpgroup_folds::ptx::<192, 1>()?,
         tiles::warpgroup_folds::ptx::<96, 2>()?,
     ];
