@@ -64,7 +64,11 @@ mod gpu {
     pub(crate) fn each_segment_is_folded_alone(device: &Device) -> Outcome {
         let mut random = Random(21);
         // Up to 2^17 of these elements have short tiles.
-        for len in [random.lengths(device, 1024), vec![(1 << 17) + 9000]].concat() {
+        let long = match device.is_simulator() {
+            true => vec![(1 << 17) + 9000],
+            false => vec![(1 << 17) + 9000, 17 * 8192, 17 * 8192 + 1],
+        };
+        for len in [random.lengths(device, 1024), long].concat() {
             for longest in [4, 5000] {
                 let (values, first) = (random.any::<[u8; 4]>(len), [3, 1, 5, 9]);
                 let (input, (offsets, ranges)) =
