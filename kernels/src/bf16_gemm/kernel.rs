@@ -1,8 +1,9 @@
 //! The kernel.
 
+use cuda_device::prelude::*;
+use cuda_device::shared::DynamicSharedStages;
 use cuda_device::tile::{self, Fragment, Outbox, Sums, View, Warpgroup};
 use cuda_device::tma::{TmaSource, TmaTarget};
-use cuda_device::{prelude::*, shared::DynamicSharedStages};
 
 use super::{Schedule, Slab, Stages, Strip};
 
@@ -17,8 +18,7 @@ use super::{Schedule, Slab, Stages, Strip};
     instances(
         <128, 256, 4, 8, 128, 16>, <128, 256, 4, 8, 256, 8>, <128, 224, 4, 8, 112, 16>, <128, 224, 4, 8, 224, 8>,
         <128, 192, 5, 8, 192, 8>, <128, 160, 5, 8, 160, 8>, <128, 128, 6, 8, 128, 8>, <128, 96, 7, 8, 96, 8>,
-        <64, 128, 8, 4, 64, 8>, <64, 128, 8, 4, 128, 4>, <64, 96, 10, 4, 48, 8>, <64, 96, 10, 4, 96, 4>,
-        <64, 64, 12, 4, 64, 4>,
+        <64, 128, 8, 4, 128, 4>, <64, 96, 10, 4, 48, 8>, <64, 96, 10, 4, 96, 4>, <64, 64, 12, 4, 64, 4>,
     ),
 )]
 pub fn bf16_tiles<

@@ -71,7 +71,7 @@ macro_rules! thin {
     };
 }
 
-static TILINGS: [Tiling<Launch>; 15] = [
+static TILINGS: [Tiling<Launch>; 14] = [
     tiles!(128 by 256, 4 stages, cluster 2, [598.0, 640.0, 1500.0]),
     tiles!(128 by 256, 4 stages, cluster 1, [601.0, 630.0, 1220.0]),
     tiles!(128 by 224, 4 stages, cluster 2, [540.0, 553.0, 1300.0]),
@@ -80,11 +80,10 @@ static TILINGS: [Tiling<Launch>; 15] = [
     tiles!(128 by 160, 5 stages, cluster 1, [396.0, 406.0, 935.0]),
     tiles!(128 by 128, 6 stages, cluster 1, [328.0, 334.0, 825.0]),
     tiles!(128 by 96, 7 stages, cluster 1, [266.0, 267.0, 697.0]),
-    tiles!(64 by 128, 8 stages, cluster 2, [197.0, 215.0, 699.0]),
-    tiles!(64 by 128, 8 stages, cluster 1, [196.0, 200.0, 1180.0]),
+    tiles!(64 by 128, 8 stages, cluster 1, [204.0, 209.0, 1080.0]),
     tiles!(64 by 96, 10 stages, cluster 2, [166.0, 173.0, 530.0]),
     tiles!(64 by 96, 10 stages, cluster 1, [184.0, 184.0, 406.0]),
-    tiles!(64 by 64, 12 stages, cluster 1, [172.0, 180.0, 200.0]),
+    tiles!(64 by 64, 12 stages, cluster 1, [172.0, 175.0, 200.0]),
     thin!(16 rows, 5 stages, [96.0, 101.0, 64.0]),
     thin!(32 rows, 4 stages, [118.0, 118.0, 357.0]),
 ];
