@@ -301,7 +301,7 @@ fn fold<G: Team, const M: usize, const N: usize, const TOTALS: usize>(
     });
 }
 
-/// [`fold`] by a warpgroup.
+/// `fold` by a warpgroup.
 #[kernel(block = 256, min_blocks = 1, arch = "sm_90a", instances(<96, 1>, <48, 2>, <192, 1>, <96, 2>))]
 pub fn warpgroup_folds<const N: usize, const TOTALS: usize>(
     x: TmaSource<Tall>,
@@ -311,7 +311,7 @@ pub fn warpgroup_folds<const N: usize, const TOTALS: usize>(
     fold::<Warpgroup, 64, N, TOTALS>(x, steps, out);
 }
 
-/// [`fold`] by four warps.
+/// `fold` by four warps.
 #[kernel(block = 256, min_blocks = 1, arch = "sm_90a", instances(<96, 1>, <96, 2>))]
 pub fn warps_fold<const N: usize, const TOTALS: usize>(
     x: TmaSource<Tall>,
