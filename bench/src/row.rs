@@ -113,7 +113,7 @@ impl<'a, I: Pod, O: Pod> Row<'a, I, O> {
         self.add(name, Runner::Peer(function), Some(check))
     }
 
-    /// Holds each batch back until all of it is submitted, so that no contender waits for the host.
+    /// Holds each batch back for long enough to submit it, so that no contender waits for the host.
     pub(crate) fn held(self) -> Self {
         Self {
             is_held: true,

@@ -62,17 +62,17 @@ pub fn fp8_tiles<
     let (mut sender, mut receiver) = ring.paired().split();
     let outbox = shared!(Outbox<Strip<COLS, BITS>, WARPS>);
     let producer = || {
-        let (b, band) = (b.evict(schedule.for_columns(128)), cluster::block_rank());
+        let (b, rank) = (b.evict(schedule.for_columns(128)), cluster::block_rank());
         for task in schedule.tasks::<BM, BN>() {
             for k in (0..task.steps).map(|step| 128 * (task.first + step) as i32) {
                 sender.send(|slabs, loads| {
                     for band in 0..BM / 64 {
                         loads.tile(a, [schedule.top(task, band), k], slabs.first().band(band));
                     }
-                    let at = [task.col + (band * B) as i32, k];
+                    let at = [task.col + (rank * B) as i32, k];
                     match cluster::blocks() {
                         1 => loads.tile(b, at, slabs.second().band(0)),
-                        _ => loads.multicast(b, at, slabs.second().band(band)),
+                        _ => loads.multicast(b, at, slabs.second().band(rank)),
                     }
                 });
             }

@@ -23,7 +23,7 @@ fn check(device: &Device, [m, n, k]: [usize; 3]) -> Outcome {
     })
 }
 
-/// It compares about 4,000 elements, and fewer of long sums.
+/// It compares about 4,000 elements.
 fn check_with(
     device: &Device,
     [m, n, k]: [usize; 3],
@@ -49,10 +49,7 @@ fn check_with(
     multiply(left, right, &mut c)?;
     let c = c.download()?;
     assert!(c.iter().all(|it| it.is_finite()));
-    for index in (0..m * n)
-        .rev()
-        .step_by((m * n / (4_000_000 / k.max(1000))) | 1)
-    {
+    for index in (0..m * n).rev().step_by((m * n / 4000) | 1) {
         let (row, col) = (index / n, index % n);
         let terms = (0..k).map(|x| {
             let scales = [s[row * steps + x / 128], t[col / 128 * steps + x / 128]];
