@@ -50,6 +50,7 @@ impl Panics {
         );
         module.link(declaration.as_bytes())?;
         let marker = module.function(MARKER).expect("the marker has a use");
+        let mut panics = Vec::new();
         for function in module
             .functions()
             .into_iter()
@@ -57,13 +58,16 @@ impl Panics {
         {
             let name = function.source_name();
             if name.trim_start_matches('<').starts_with("core::") {
-                for call in function.calls() {
-                    let text = module.add_text(&message(&name, &call.operands()));
-                    // SAFETY: the callee never returns, so the call has no result. It is listed once,
-                    // and the marker takes one pointer.
-                    unsafe { call.replace_call(marker, &[text]) };
-                }
+                let calls = function.calls().into_iter();
+                panics.extend(calls.map(|call| (message(&name, &call.operands()), call)));
             }
+        }
+        // The order of the texts enters each kernel's hash, so it must not follow from the other kernels.
+        panics.sort_by(|(first, _), (second, _)| first.cmp(second));
+        for (message, call) in panics {
+            // SAFETY: the callee never returns, so the call has no result. It is listed once, and the
+            // marker takes one pointer.
+            unsafe { call.replace_call(marker, &[module.add_text(&message)]) };
         }
         Ok(())
     }

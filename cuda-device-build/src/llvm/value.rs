@@ -2,6 +2,7 @@
 //!
 //! LLVM's C API casts without checking, so each method here first checks the kind that it needs.
 
+use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 use std::iter::successors;
 
@@ -191,10 +192,8 @@ impl<'m> Value<'m> {
 
     /// The direct calls of this function, each once.
     pub(crate) fn calls(self) -> Vec<Self> {
-        let mut calls = self.users();
-        calls.retain(|user| user.callee() == Some(self));
-        calls.sort_by_key(|call| call.raw);
-        calls.dedup();
+        let (mut calls, mut seen) = (self.users(), HashSet::new());
+        calls.retain(|&user| user.callee() == Some(self) && seen.insert(user));
         calls
     }
 

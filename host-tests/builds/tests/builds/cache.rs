@@ -50,6 +50,21 @@ fn only_a_kernel_whose_code_changed_is_built_again() {
 }
 
 #[test]
+fn the_order_of_one_kernels_panics_does_not_touch_another() {
+    let kernel = |name: &str, texts: &str| {
+        let check = |(at, text)| format!("assert!(x != {at}, \"{text}\");");
+        let checks: String = texts.chars().enumerate().map(check).collect();
+        format!("#[kernel(block = 1)] pub fn {name}(x: usize) {{ {checks} }}\n")
+    };
+    // Whichever end of the crate is read first, a kernel that changes comes before the one that stays.
+    let kernels = |texts| kernel("a", texts) + &kernel("b", "stuvwxyz") + &kernel("c", texts);
+    let project = Project::new(&kernels("stuvwxyz"));
+    let first = build(&project);
+    project.kernel_crate("gpu", "", &kernels("zyxwvuts"));
+    assert_eq!(build(&project).intersection(&first).count(), 1);
+}
+
+#[test]
 fn a_failure_to_write_fails_the_build_script_and_is_not_kept() {
     let project = Project::new(&answer("7060"));
     let (ptx, _) = build(&project).pop_first().unwrap();
