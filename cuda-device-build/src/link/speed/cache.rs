@@ -4,11 +4,9 @@
 //! may give an old value of another block's store, until a fence or an acquire. Only a program with a
 //! race can tell, and a loop that waits for such a store must still end.
 
-use std::collections::HashSet;
-
 use super::{panics, window};
 use crate::link::entry::{self, Buffer};
-use crate::link::flow::{Flow, Loop};
+use crate::link::flow::{Flow, Loop, reach};
 use crate::llvm::{Kind, Module, Op, Space, Value};
 
 /// Other functions are left alone, since their callers may loop.
@@ -76,16 +74,14 @@ pub(super) fn read_only_buffer<'a, 'm>(
     if load.op() != Op::Load || load.is_volatile() || load.is_atomic() {
         return None;
     }
-    let (mut pending, mut seen, mut roots) = (load.operands(), HashSet::new(), Vec::new());
-    while let Some(pointer) = pending.pop() {
-        match pointer.op() {
-            _ if !seen.insert(pointer) => {}
-            Op::Gep => pending.push(pointer.operands()[0]),
-            Op::Phi => pending.extend(pointer.operands()),
-            Op::Select => pending.extend(&pointer.operands()[1..]),
-            _ => roots.push(pointer),
-        }
-    }
+    let sources = |pointer: Value<'m>| match pointer.op() {
+        Op::Gep => Some(pointer.operands()[..1].to_vec()),
+        Op::Phi => Some(pointer.operands()),
+        Op::Select => Some(pointer.operands()[1..].to_vec()),
+        _ => None,
+    };
+    let mut roots = reach(load.operands(), |it| sources(it).unwrap_or_default());
+    roots.retain(|&it| sources(it).is_none());
     buffers
         .iter()
         .find(|it| it.is_read_only && roots == [it.start])
