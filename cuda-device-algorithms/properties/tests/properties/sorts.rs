@@ -132,6 +132,11 @@ pub(crate) mod gpu {
                 assert_holds(&best, &entries[..k])?;
             }
         }
+        let mut long = random.any::<i64>(5000);
+        let mut best = device.zeros(70)?;
+        algorithms::top_k(device, &device.upload(&long)?, &mut best)?;
+        long.sort_by_key(|&it| Reverse(it));
+        assert_holds(&best, &long[..70])?;
         // Both halves of the threshold count, since many keys share the higher.
         let halves = random.any::<i64>(5000).into_iter();
         let mut wide =
