@@ -33,7 +33,7 @@ impl Needs {
     pub const COPIES: Self = Self(1 << 2);
     /// After: each thread waits until its bulk stores have read their sources.
     pub const BULK_STORES: Self = Self(1 << 3);
-    /// After: the block's last thread waits for each barrier that counts its own loads.
+    /// After: the thread that started the last phase of a barrier that counts its own loads waits for it.
     pub const COUNTED_LOADS: Self = Self(1 << 4);
     /// Before: every block of the cluster has started. After: no block ends until all have returned.
     pub const PEERS: Self = Self(1 << 5);

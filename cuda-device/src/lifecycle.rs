@@ -7,6 +7,7 @@ use cuda_device_abi::{Arch, Needs};
 
 use crate::intrinsics::mbarrier::{self, Mbarrier};
 use crate::intrinsics::{copy, exits, grid, proxy, target, tma};
+use crate::tma::finish_own_phase;
 use crate::{block, cluster, thread};
 
 /// Makes sure that every mbarrier is initialised, once, that every block of the cluster has started, and
@@ -28,12 +29,12 @@ pub unsafe fn enter() {
 fn prepare_block(needs: Needs) {
     // Before sm_80 a barrier can be declared, but any use of it is refused.
     let has_barriers = needs.has(Needs::BARRIERS) && target::has(Arch::Sm80);
-    if !has_barriers && !last_thread_stays(needs) {
+    if !has_barriers && !reaches_peers(needs) {
         return;
     }
     if thread::rank() == 0 {
         mbarrier::for_each(initialise);
-        if last_thread_stays(needs) {
+        if reaches_peers(needs) {
             exits::reset();
         }
         if needs.has(Needs::BULK_LOADS) {
@@ -62,25 +63,20 @@ pub unsafe fn leave() {
         tma::commit();
         tma::wait::<0, true>();
     }
-    // Only the block's last thread stays, so no barrier of the block waits for it.
-    if last_thread_stays(needs) && exits::is_last_of(block::threads() as u32) {
+    if needs.has(Needs::COUNTED_LOADS) && exits::may_be_loader() {
         mbarrier::for_each(wait_for_loads);
-        if reaches_peers(needs) {
-            // SAFETY: a kernel with a cluster has sm_90. Every block has the same needs, so it has reset
-            // its counts before the cluster's first barrier, and its last thread comes here.
-            unsafe { exits::wait_for_blocks(cluster::blocks() as u32) }
-        }
+    }
+    // Only the block's last thread stays, so no barrier of the block waits for it.
+    if reaches_peers(needs) && exits::is_last_of(block::threads() as u32) {
+        // SAFETY: a kernel with a cluster has sm_90. Every block has the same needs, so it has reset
+        // its counts before the cluster's first barrier, and its last thread comes here.
+        unsafe { exits::wait_for_blocks(cluster::blocks() as u32) }
     }
 }
 
 #[inline(always)]
 fn reaches_peers(needs: Needs) -> bool {
     needs.has(Needs::PEERS) && cluster::blocks() > 1
-}
-
-#[inline(always)]
-fn last_thread_stays(needs: Needs) -> bool {
-    needs.has(Needs::COUNTED_LOADS) || reaches_peers(needs)
 }
 
 #[inline(always)]
@@ -92,8 +88,7 @@ fn initialise(barrier: Mbarrier, has_word: bool) {
 #[inline(always)]
 fn wait_for_loads(barrier: Mbarrier, has_word: bool) {
     if has_word {
-        // SAFETY: the barrier has a word, and every other thread of the block has returned.
-        let next_phase = unsafe { barrier.last_word() };
-        barrier.wait::<false>(next_phase as usize ^ 1);
+        // SAFETY: the barrier has a word.
+        unsafe { finish_own_phase(barrier) }
     }
 }

@@ -74,6 +74,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("levels", Edit(stack::keep_levels_small)),
     ("fuse", Step(fuse)),
     ("optimise", Step(optimise)),
+    ("loader", Step(|it| lifecycle::localise(&mut it.module))),
     (
         "teams",
         Step(|it| teams::check(&mut it.module, it.kernel, it.places)),

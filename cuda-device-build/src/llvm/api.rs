@@ -232,6 +232,7 @@ api! {
     LLVMBuildCast(Ref, c_int, Ref, Ref, Text) -> Ref;
     LLVMBuildICmp(Ref, c_int, Ref, Ref, Text) -> Ref;
     LLVMBuildSelect(Ref, Ref, Ref, Ref, Text) -> Ref;
+    LLVMBuildAlloca(Ref, Ref, Text) -> Ref;
     LLVMBuildFreeze(Ref, Ref, Text) -> Ref;
     LLVMBuildPhi(Ref, Ref, Text) -> Ref;
     LLVMBuildBr(Ref, Ref) -> Ref;

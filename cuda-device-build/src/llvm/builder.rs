@@ -184,6 +184,13 @@ impl<'m> Builder<'m> {
         unsafe { build!(self.LLVMBuildGEP2(byte, base.raw, &bytes.raw, 1, NO_NAME)) }
     }
 
+    /// The address of a new local variable.
+    pub(crate) fn local(&self, ty: Type<'m>) -> Value<'m> {
+        assert!(ty.bits().is_some());
+        // SAFETY: the type is a number's, so it has a size.
+        unsafe { build!(self.LLVMBuildAlloca(ty.raw, NO_NAME)) }
+    }
+
     /// The address is aligned as the type is.
     pub(crate) fn load(&self, ty: Type<'m>, address: Value<'m>) -> Value<'m> {
         assert!(matches!(address.ty().kind(), Kind::Pointer(_)) && ty.bits().is_some());

@@ -206,6 +206,21 @@ pub fn mbarrier_swap_word(barrier: Mbarrier, new: u32) -> u32 {
     execute(|machine| machine.mbarrier_swap_word(barrier, new, site))
 }
 
+/// That word, which orders nothing.
+#[track_caller]
+pub fn mbarrier_word(barrier: Mbarrier) -> u32 {
+    inspect(|machine| machine.block().mbarriers.word(barrier))
+}
+
+/// As [`mbarrier_wait`], but only while the barrier has this `word`.
+#[track_caller]
+pub fn mbarrier_wait_while_word(barrier: Mbarrier, parity: u32, word: u32) {
+    let site = Location::caller();
+    while mbarrier_word(barrier) == word
+        && !execute(|machine| machine.mbarrier_test(barrier, parity, (true, false), site))
+    {}
+}
+
 /// The barriers that this block has used, and whether each counts its own loads.
 #[track_caller]
 pub fn mbarriers() -> Vec<(Mbarrier, bool)> {

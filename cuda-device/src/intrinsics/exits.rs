@@ -1,4 +1,4 @@
-//! Who has returned from the kernel's body.
+//! Who has returned from the kernel's body, and who must then wait for loads.
 //!
 //! A GPU counts that in two `u32` of shared memory: the threads of this block, and the blocks of the
 //! cluster. The simulator knows it already, and frees a cluster's memory only as a whole.
@@ -13,6 +13,28 @@ use super::address::shared_address;
 unsafe extern "C" {
     #[link_name = "cuda_device.exits"]
     safe fn counts() -> *mut u8;
+    #[link_name = "cuda_device.loader"]
+    safe fn loader() -> *mut u8;
+}
+
+/// Notes that this thread starts loads.
+#[inline(always)]
+pub(crate) fn note_loader() {
+    // SAFETY: the link step gives each thread this byte.
+    #[cfg(target_os = "cuda")]
+    unsafe {
+        loader().write(1);
+    }
+}
+
+/// False only if this thread has never called [`note_loader`].
+#[inline(always)]
+pub(crate) fn may_be_loader() -> bool {
+    cfg_select! {
+        // SAFETY: as in `note_loader`, and the byte is initialised.
+        target_os = "cuda" => unsafe { loader().read() != 0 },
+        _ => true,
+    }
 }
 
 /// Sets both counts to zero.

@@ -295,22 +295,38 @@ impl Mbarrier {
         }
     }
 
-    /// What the last [`swap_word`](Self::swap_word) or [`set_word`](Self::set_word) left. The word is not used again.
+    /// The word after the barrier. It is this thread's last write or a later one, and orders nothing.
     ///
     /// # Safety
     ///
-    /// The storage has `LOAD_BARRIER_BYTES`, and every exchange happens before this.
+    /// The storage has `LOAD_BARRIER_BYTES`.
     #[inline(always)]
-    #[track_caller]
-    pub(crate) unsafe fn last_word(self) -> u32 {
+    pub(crate) unsafe fn word(self) -> u32 {
         cfg_select! {
             target_os = "cuda" => {
                 let word;
                 // SAFETY: as in `swap_word`.
-                unsafe { asm!("ld.shared.u32 {}, [{}+8];", out(reg32) word, in(reg32) shared_address(self.address), options(nostack)) };
+                unsafe {
+                    asm!("ld.relaxed.cta.shared.u32 {}, [{}+8];", out(reg32) word, in(reg32) shared_address(self.address), options(nostack));
+                }
                 word
             }
-            _ => rt::mbarrier_swap_word(self.twin(), 0),
+            _ => rt::mbarrier_word(self.twin()),
+        }
+    }
+
+    /// Waits for the phase of this parity, but only while the barrier has this `word`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`word`](Self::word).
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) unsafe fn wait_while_word(self, parity: usize, word: u32) {
+        cfg_select! {
+            // SAFETY: it is the caller's promise.
+            target_os = "cuda" => while !self.test(parity) && unsafe { self.word() } == word {},
+            _ => rt::mbarrier_wait_while_word(self.twin(), parity as u32 & 1, word),
         }
     }
 }

@@ -8,16 +8,53 @@ use cuda_device_abi::LOAD_BARRIER_BYTES;
 
 use super::{TmaSource, TmaTile, bulk};
 use crate::cells::{Cells, Memory, Sealed};
+use crate::intrinsics::exits;
 use crate::intrinsics::mbarrier::Mbarrier;
 use crate::pipeline::check_copy;
 use crate::shared::{
     MAX_COUNT, NeedsSharedAttribute, Opaque, Shape, SharedStages, Storage, storage_base,
 };
-use crate::{SharedSlice, cluster};
+use crate::{SharedSlice, cluster, thread};
 
 /// The bit of the barrier's word that is set while a thread is inside `load`, or has claimed the barrier.
-/// The bit below is the parity of the next phase.
+/// The bit below is the parity of the next phase, and those above are the rank of the word's last writer.
 const BUSY: u32 = 2;
+
+/// This thread's word with these two low bits.
+#[inline(always)]
+fn signed(bits: u32) -> u32 {
+    (thread::rank() as u32) << 2 | bits
+}
+
+/// Takes the word for this thread, and gives the two low bits that it had.
+///
+/// # Safety
+///
+/// The barrier has a word.
+#[inline(always)]
+#[track_caller]
+unsafe fn occupy(barrier: Mbarrier) -> u32 {
+    exits::note_loader();
+    // SAFETY: it is the caller's promise.
+    unsafe { barrier.swap_word(signed(BUSY)) & 3 }
+}
+
+/// If this thread started the last phase, waits until that is complete, or until another thread takes the word. That
+/// one then waits for the phase before it starts its own, and comes here in the end too.
+///
+/// # Safety
+///
+/// The barrier has a word.
+#[inline(always)]
+pub(crate) unsafe fn finish_own_phase(barrier: Mbarrier) {
+    // SAFETY: it is the caller's promise.
+    unsafe {
+        let word = barrier.word();
+        if word & !3 == signed(0) {
+            barrier.wait_while_word(word as usize ^ 1, word);
+        }
+    }
+}
 
 /// A barrier on which TMA loads complete. It counts their bytes itself, so they need no `unsafe`.
 ///
@@ -58,7 +95,7 @@ impl LoadBarrier {
     pub fn load(&self, start: impl FnOnce(&mut Loads<'_>)) {
         let barrier = self.object();
         // SAFETY: the storage has the word.
-        let parity = unsafe { barrier.swap_word(BUSY) };
+        let parity = unsafe { occupy(barrier) };
         assert!(
             parity < BUSY,
             "two loads use one `LoadBarrier` at once; let one thread call `load`"
@@ -68,7 +105,7 @@ impl LoadBarrier {
         // its one arrival. It expects exactly what was started, which `count` has kept in range. The word
         // is free first, so that whoever sees the phase complete can start the next.
         unsafe {
-            barrier.swap_word(parity ^ 1);
+            barrier.swap_word(signed(parity ^ 1));
             barrier.arrive_expecting(bytes);
         }
     }
@@ -92,7 +129,7 @@ impl LoadBarrier {
     #[track_caller]
     pub(crate) fn claim(&self) {
         // SAFETY: the storage has the word.
-        let word = unsafe { self.object().swap_word(BUSY) };
+        let word = unsafe { occupy(self.object()) };
         assert!(
             word == 0,
             "two senders use one ring; split it once, and let one thread call `send`"
@@ -112,7 +149,7 @@ impl LoadBarrier {
         // phase's one arrival. The rest is as in `load`.
         unsafe {
             self.object().arrive_expecting(bytes);
-            self.object().set_word(BUSY | (parity as u32 ^ 1));
+            self.object().set_word(signed(BUSY | (parity as u32 ^ 1)));
         }
     }
 
@@ -175,7 +212,7 @@ impl Loads<'_> {
     ) {
         self.count(S::BYTES);
         // SAFETY: the phase cannot complete before `load` arrives, expecting these bytes. By the need
-        // that `swap_word` declares, the block's last thread waits for it.
+        // that `swap_word` declares, a thread waits for it before the block ends: see `finish_own_phase`.
         unsafe { source.start(tile, at, self.barrier, None) }
     }
 

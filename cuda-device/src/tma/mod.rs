@@ -45,6 +45,7 @@ mod tensor;
 pub(crate) mod tile;
 
 pub use addend::Addend;
+pub(crate) use barrier::finish_own_phase;
 pub use barrier::{LoadBarrier, Loads};
 pub use bulk::{load, multicast, store};
 pub use descriptor::TmaDescriptor;

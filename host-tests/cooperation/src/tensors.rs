@@ -121,6 +121,50 @@ pub fn leave_early(input: &[u32], out: GlobalSlice<u32>) {
     out.store(thread::global_rank(), mark);
 }
 
+/// Each warp in turn starts a phase of one barrier and returns, and no thread waits for the last. With `APART`,
+/// the loads start in a function of their own.
+#[kernel(block = 256, arch = "sm_90", instances(<false>, <true>))]
+pub fn relay<const APART: bool>(input: &[u32], out: GlobalSlice<u32>) {
+    static RUNS: SharedStages<SharedArray<u32, 1024, 16>, 8> = SharedStages::UNINIT;
+    static LOADED: LoadBarrier = LoadBarrier::UNINIT;
+    #[inline(always)]
+    fn fetch(input: &[u32], turn: usize) {
+        LOADED
+            .load(|loads| loads.slice(input.cells().aligned::<16>(), RUNS.stage(turn).as_slice()));
+    }
+    #[inline(never)]
+    fn fetch_apart(input: &[u32], turn: usize) {
+        fetch(input, turn);
+    }
+    for turn in 0..8 {
+        if thread::rank() == 32 * turn {
+            match APART {
+                true => fetch_apart(input, turn),
+                false => fetch(input, turn),
+            }
+            // `load` has waited for the phase before.
+            let seen = turn.checked_sub(1).map_or(0, |it| RUNS.stage(it).load(it));
+            out.store(8 * block::rank() + turn, seen);
+        }
+        block::sync();
+        if thread::rank() / 32 == turn {
+            return;
+        }
+    }
+}
+
+/// The loader has returned, and so waited for its load, before another thread reads without waiting.
+#[kernel(block = 2, arch = "sm_90")]
+pub fn trust_the_loader(input: &[u32], out: GlobalSlice<u32>) {
+    static RUN: SharedArray<u32, 4, 16> = SharedArray::UNINIT;
+    static LOADED: LoadBarrier = LoadBarrier::UNINIT;
+    if thread::rank() == 0 {
+        return LOADED.load(|loads| loads.slice(input.cells().aligned::<16>(), RUN.as_slice()));
+    }
+    block::sync();
+    out.store(0, RUN.load(0));
+}
+
 #[kernel(block = 1, arch = "sm_90")]
 pub fn keep_a_descriptor(source: TmaSource<Small>, out: GlobalSlice<TmaDescriptor>) {
     static BYTE: SharedArray<u8, 1> = SharedArray::UNINIT;

@@ -89,6 +89,12 @@ impl Mbarriers {
     pub(crate) fn list(&self) -> Vec<(Mbarrier, bool)> {
         Vec::from_iter(self.objects.iter().map(|it| (it.id, it.word.is_some())))
     }
+
+    /// The word of a barrier in that list.
+    pub(crate) fn word(&self, id: Mbarrier) -> u32 {
+        let object = self.objects.iter().find(|it| it.id.address == id.address);
+        object.and_then(|it| it.word.as_ref()).map_or(0, |it| it.0)
+    }
 }
 
 /// A block's place, and a position among its barriers.

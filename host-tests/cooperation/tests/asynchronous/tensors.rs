@@ -16,6 +16,7 @@ on_both!(
     ranks,
     bulk_ring,
     return_with_a_load_in_flight,
+    loaders_return_one_after_another,
     descriptor_in_shared_memory,
     fault_on_a_misaligned_column,
     fault_on_a_negative_store,
@@ -135,6 +136,37 @@ fn return_with_a_load_in_flight(device: &Device) -> Outcome {
             .enumerate()
             .all(|(index, &mark)| mark == u32::from(index % 64 != 0))
     );
+    Ok(())
+}
+
+fn loaders_return_one_after_another(device: &Device) -> Outcome {
+    let blocks = if device.is_simulator() { 3 } else { 20_000 };
+    let input = device.upload(&Vec::from_iter(1..=1024))?;
+    let (mut inlined, mut apart) = (device.zeros(8 * blocks)?, device.zeros(8 * blocks)?);
+    relay::launch::<false>(device, blocks, &input, &mut inlined)?;
+    relay::launch::<true>(device, blocks, &input, &mut apart)?;
+    for out in [inlined, apart] {
+        assert_eq!(out.download()?, [0, 1, 2, 3, 4, 5, 6, 7].repeat(blocks));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_loader_waits_at_its_end_wherever_it_loaded() -> Outcome {
+    for code in [relay::ptx::<false>()?, relay::ptx::<true>()?] {
+        assert_eq!(ptx::count(code, "mbarrier.test_wait"), 1);
+        assert_eq!(ptx::count(code, "ld.local"), 0);
+    }
+    assert!(ptx::count(relay::ptx::<true>()?, "call") > ptx::count(relay::ptx::<false>()?, "call"));
+    Ok(())
+}
+
+#[test]
+fn a_loaders_wait_at_its_end_serves_no_other_thread() -> Outcome {
+    let device = Device::simulator();
+    let (input, mut out) = (device.zeros(4)?, device.zeros(1)?);
+    let launch = trust_the_loader::launch(&device, 1, &input, &mut out);
+    assert_says(failure(&device, launch), &["data race", "`RUN[0]`"]);
     Ok(())
 }
 
