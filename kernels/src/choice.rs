@@ -18,12 +18,30 @@ const UNHIDDEN: f32 = 0.2;
 /// So many tasks a multiprocessor are enough to keep it busy.
 const MOST_WAVES: usize = 8;
 
+/// How many blocks a cluster has, and what they share.
+#[derive(Clone, Copy)]
+pub(crate) enum Cluster {
+    /// Their tiles lie one below the other, so they share each load of the right operand.
+    Column(usize),
+    /// They have one tile, and share its sum.
+    Sum(usize),
+}
+
+impl Cluster {
+    /// The blocks that share a load, and those that share a sum.
+    fn shape(self) -> [usize; 2] {
+        match self {
+            Self::Column(blocks) => [blocks, 1],
+            Self::Sum(blocks) => [1, blocks],
+        }
+    }
+}
+
 /// One instance of a kernel.
 pub(crate) struct Tiling<L> {
     /// The rows and the columns of a tile.
     pub(crate) tile: [usize; 2],
-    /// The blocks, one below the other, that share each load of the right operand.
-    pub(crate) cluster: usize,
+    pub(crate) cluster: Cluster,
     /// The time of a step of the sum on a busy multiprocessor, that of a step of a block that is alone
     /// there, and what each tile takes besides.
     pub(crate) times: [f32; 3],
@@ -66,12 +84,13 @@ impl Product {
             if rows / 4 > m.max(8) {
                 continue;
             }
-            let down = m.div_ceil(rows).next_multiple_of(tiling.cluster);
-            let tiles = down.saturating_mul(n.div_ceil(cols)).max(1);
+            let [column, sharers] = tiling.cluster.shape();
+            let down = m.div_ceil(rows).next_multiple_of(column);
+            let tiles = down.saturating_mul(sharers * n.div_ceil(cols)).max(1);
             let mut tried = 0;
             for waves in 0..=MOST_WAVES {
                 let parts = (waves * self.multiprocessors / tiles)
-                    .min(self.steps / 2)
+                    .min(self.steps / 2 / sharers)
                     .max(1);
                 if parts > core::mem::replace(&mut tried, parts) {
                     let time = self.time(tiling, tiles, parts);
@@ -86,10 +105,11 @@ impl Product {
 
     fn time<L>(self, tiling: &Tiling<L>, tiles: usize, parts: usize) -> f32 {
         let ([busy, alone, tile], [rows, cols]) = (tiling.times, tiling.tile);
-        let busy = busy.max((rows + cols / tiling.cluster) as f32 * self.row_time);
+        let [column, sharers] = tiling.cluster.shape();
+        let busy = busy.max((rows + cols / column) as f32 * self.row_time);
         let [m, n] = self.result.map(|it| it as f32);
         let waves = (tiles * parts).div_ceil(self.multiprocessors) as f32;
-        let computing = self.steps.div_ceil(parts) as f32 * alone.max(waves * busy);
+        let computing = self.steps.div_ceil(parts * sharers) as f32 * alone.max(waves * busy);
         let bytes = (m + n) * 128.0 * self.steps as f32;
         let reading = if bytes > CACHED as f32 {
             bytes / MEMORY_RATE

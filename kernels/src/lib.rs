@@ -19,4 +19,5 @@ mod former;
 mod parts;
 mod schedule;
 mod scratch;
+mod stores;
 mod tiling;

@@ -1,8 +1,10 @@
 //! Which block computes which tile, and when.
 
 use cuda_device::prelude::*;
-use cuda_device::tile::{Sums, Warpgroup};
+use cuda_device::tile::{Team, Warp};
 use cuda_device::tma::Eviction;
+
+use crate::stores::Place;
 
 /// The height of a band, in tiles.
 const BAND: usize = 16;
@@ -16,8 +18,8 @@ pub(crate) const CACHED: u64 = 40 << 20;
 /// in work at one time form a square, whose rows of `a` and `b` the L2 cache serves many times.
 #[derive(Clone, Copy, Debug, Param)]
 pub struct Schedule {
-    rows: u32,
-    cols: u32,
+    pub(crate) rows: u32,
+    pub(crate) cols: u32,
     down: u32,
     across: u32,
     /// The slabs of the whole sum, each of 128 bytes of a row.
@@ -28,11 +30,17 @@ pub struct Schedule {
 }
 
 /// A part of the sum of one tile.
+///
+/// TMA fills rows outside a matrix several times more slowly than it loads others. So a tile that would hang over an
+/// edge moves back, and leaves out of its stores what it then shares with its neighbour.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Task {
+    /// The tile's first row, before it moves. Each band of 64 rows moves by itself.
     pub(crate) row: i32,
+    /// Its first column, and how far that has moved.
     pub(crate) col: i32,
-    part: u32,
+    pub(crate) moved: u32,
+    pub(crate) part: u32,
     /// The first slab, and how many there are.
     pub(crate) first: u32,
     pub(crate) steps: u32,
@@ -86,11 +94,22 @@ impl Schedule {
         }
     }
 
-    /// The row from which to load a tile's `band` of 64 rows of the left operand. TMA fills rows outside a matrix several
-    /// times more slowly than it loads others, and their sums are never stored, so any rows serve for such a band.
+    /// The row from which to load a tile's `band` of 64 rows of the left operand. It moves by whole warps.
     pub(crate) fn top(self, task: Task, band: usize) -> i32 {
-        let row = task.row + 64 * band as i32;
-        if (row as u32) < self.rows { row } else { 0 }
+        let last = self.rows.next_multiple_of(16).saturating_sub(64);
+        last.min(task.row as u32 + 64 * band as u32) as i32
+    }
+
+    /// Where this warp stores its sums of that band.
+    #[inline(always)]
+    pub(crate) fn place(self, task: Task, band: usize) -> Place {
+        let top = self.top(task, band);
+        let moved = task.row as u32 + 64 * band as u32 - top as u32;
+        let is_own = 16 * (Warp::rank() as u32 % 4) >= moved;
+        Place {
+            at: [top, task.col],
+            skipped: if is_own { task.moved } else { Place::ALL },
+        }
     }
 
     fn patches(self) -> u32 {
@@ -108,8 +127,11 @@ impl Schedule {
         self.waves(self.waves(most).max(1))
     }
 
-    /// The work of this block.
-    pub(crate) fn tasks<const BM: usize, const BN: usize>(self) -> impl Iterator<Item = Task> {
+    /// The work of this block, in tiles that move sideways by multiples of `grain`.
+    pub(crate) fn tasks<const BM: usize, const BN: usize>(
+        self,
+        grain: usize,
+    ) -> impl Iterator<Item = Task> {
         let clusters = (grid::dim().x / cluster::blocks()) as u32;
         let mut next = cluster::idx().x as u32;
         core::iter::from_fn(move || {
@@ -117,66 +139,50 @@ impl Schedule {
             next += clusters;
             (index < self.patches() * self.parts).then(|| {
                 let part = if self.is_split() { index / patches } else { 0 };
-                let (row, col) = self.place(index - part * patches);
-                let row = row as usize * cluster::blocks() + cluster::block_rank();
-                let first = part * self.length;
-                Task {
-                    row: (row * BM) as i32,
-                    col: (col as usize * BN) as i32,
-                    part,
-                    first,
-                    steps: self.length.min(self.steps - first).max(1),
-                }
+                let (row, col) = self.patch(index - part * patches);
+                let row = row * cluster::blocks() as u32 + cluster::block_rank() as u32;
+                self.task::<BM, BN>([row, col], part, grain)
             })
         })
     }
 
-    /// Stores the sums from the position `at` on in their part's copy of the result, which has an even width.
-    #[inline(always)]
-    pub(crate) fn store_part<const N: usize>(
-        self,
-        task: Task,
-        at: [i32; 2],
-        sums: &Sums<Warpgroup, N>,
-        parts: GlobalSlice<f32>,
-    ) {
-        let (pairs, across) = (parts.view::<[f32; 2]>(), self.cols as usize / 2);
-        sums.for_each_pair(|row, col, pair| {
-            // A thread has two rows, so it works each out once.
-            let row = at[0] as u32 + row as u32;
-            let start = (task.part * self.rows + row) as usize * across;
-            let end = pairs
-                .len()
-                .min(if row < self.rows { start + across } else { 0 });
-            let line = pairs.slice_aligned(end.min(start + at[1] as usize / 2)..end);
-            line.try_store(col / 2, pair);
-        });
+    /// The one task of this block, if each cluster has one tile, and its blocks have neighbouring parts.
+    pub(crate) fn only_task<const BN: usize>(self) -> Option<Task> {
+        let (index, across, down) = (
+            cluster::idx().x as u32,
+            self.across.max(1),
+            self.down.max(1),
+        );
+        let (line, col) = (index / across, index % across);
+        let part = line / down * cluster::blocks() as u32;
+        let own = part + cluster::block_rank() as u32;
+        (part < self.parts).then(|| self.task::<64, BN>([line % down, col], own, 1))
     }
 
-    /// Stores the sums of a transposed product: in `out`, or in their part's copy of that.
-    #[inline(always)]
-    pub(crate) fn store_transposed<const N: usize>(
+    /// A part past the last has one slab, which lies outside the operands and so holds zeros.
+    fn task<const BM: usize, const BN: usize>(
         self,
-        task: Task,
-        sums: &Sums<Warpgroup, N>,
-        out: GlobalSlice<bf16>,
-        parts: GlobalSlice<f32>,
-    ) {
-        let start = task.part as usize * out.len();
-        sums.for_each(|row, col, sum| {
-            let (row, col) = (task.row as u32 + row as u32, task.col as u32 + col as u32);
-            let index = col as usize * self.rows as usize + row as usize;
-            if row < self.rows && col < self.cols {
-                match self.is_split() {
-                    true => parts.try_store(start + index, sum),
-                    false => out.try_store(index, bf16::from_f32(sum)),
-                };
-            }
-        });
+        [row, col]: [u32; 2],
+        part: u32,
+        grain: usize,
+    ) -> Task {
+        let last = self
+            .cols
+            .next_multiple_of(grain as u32)
+            .saturating_sub(BN as u32);
+        let (col, first) = (col * BN as u32, part * self.length);
+        Task {
+            row: (row * BM as u32) as i32,
+            col: col.min(last) as i32,
+            moved: col.saturating_sub(last),
+            part,
+            first,
+            steps: self.length.min(self.steps.saturating_sub(first)).max(1),
+        }
     }
 
     /// The row and the column of a patch.
-    fn place(self, patch: u32) -> (u32, u32) {
+    fn patch(self, patch: u32) -> (u32, u32) {
         let rows = (BAND / cluster::blocks()) as u32;
         let per_band = (rows * self.across).max(1);
         let (band, within) = (patch / per_band, patch % per_band);

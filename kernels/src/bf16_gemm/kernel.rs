@@ -6,6 +6,7 @@ use cuda_device::tile::{self, Fragment, Outbox, Sums, View, Warpgroup};
 use cuda_device::tma::{TmaSource, TmaTarget};
 
 use super::{Schedule, Slab, Stages, Strip};
+use crate::stores::Place;
 
 /// Computes `c = a * transpose(b)` in tiles of `BM` by `BN`. A block has `WARPS = BM / 16` consumers and
 /// loads `B` rows of `b`, and a cluster has `READERS` consumers. Split sums go to `parts`, and not to `c`.
@@ -65,7 +66,7 @@ pub(super) fn multiply<
     // The blocks of a pair need the same slab of `b`, so each loads a share for both.
     let share = BN / B / cluster::blocks();
     let producer = || {
-        for (wave, task) in schedule.tasks::<BM, BN>().enumerate() {
+        for (wave, task) in schedule.tasks::<BM, BN>(C).enumerate() {
             for step in 0..task.steps {
                 // Odd waves go backwards. They mostly read the same rows of `a`, whose end the cache holds.
                 let back = task.steps - 1 - step;
@@ -88,13 +89,11 @@ pub(super) fn multiply<
     tile::roles(producer, |group| {
         c.prefetch();
         // A finished tile waits in spare registers, and leaves during the first products of the next.
-        let (mut done, mut place) = (Fragment::ZERO, None::<[i32; 2]>);
-        for task in schedule.tasks::<BM, BN>() {
+        let (mut done, mut place) = (Fragment::ZERO, None::<Place>);
+        for task in schedule.tasks::<BM, BN>(C) {
             let store = |part| {
-                if let Some(at) = place {
-                    // This changes nothing, but proves the store's checks, which would hold up the products.
-                    let at = at.map(|it| it.clamp(0, i32::MAX - 255) & !31);
-                    done.send_part(part, c, at, outbox);
+                if let Some(place) = place {
+                    done.send_part(part, c, place.for_strip(C * part), outbox);
                 }
             };
             let sums = Sums::<Warpgroup, BN>::from_stages(
@@ -106,15 +105,16 @@ pub(super) fn multiply<
                 },
                 (BN / C, store),
             );
-            let at = [task.row + 64 * group as i32, task.col];
-            (done, place) = (sums.round(), Some(at));
+            let own = schedule.place(task, group);
+            (done, place) = (sums.round(), Some(own));
             if let Some(parts) = parts.filter(|_| schedule.is_split()) {
-                schedule.store_part(task, at, &sums, parts);
+                own.store_part(schedule, task, &sums, parts);
                 place = None;
             }
         }
-        if let Some(at) = place {
-            done.send(c, at, outbox);
+        let Some(place) = place else { return };
+        for part in 0..BN / C {
+            done.send_part(part, c, place.for_strip(C * part), outbox);
         }
     });
 }

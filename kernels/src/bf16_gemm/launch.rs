@@ -6,14 +6,14 @@ use cuda_device::tma::TmaDescriptor;
 
 use super::pitch::{THREADS, copy_rows};
 use super::{Schedule, Slab, bf16_thin, bf16_tiles};
-use crate::choice::{Product, Tiling, row_time};
+use crate::choice::{Cluster, Product, Tiling, row_time};
 use crate::parts;
 use crate::sgemm::Sizes;
+use crate::stores::Place;
 
 /// TMA takes rows that start on multiples of 16 bytes.
 const RUN: usize = 8;
-/// TMA's positions are `i32`, and the last tile hangs over the edge.
-pub(crate) const MAX_SIDE: usize = (1 << 31) - 256;
+pub(crate) const MAX_SIDE: usize = Place::OUTSIDE as usize;
 
 /// Takes `a`, `b` and `c`, whose rows are padded to whole runs, their sizes, and the parts of each sum.
 type Launch = fn(
@@ -29,7 +29,7 @@ macro_rules! tiles {
     ($rows:literal by $cols:literal, $stages:literal stages, cluster $pair:literal, $times:expr) => {
         Tiling {
             tile: [$rows, $cols],
-            cluster: $pair,
+            cluster: Cluster::Column($pair),
             times: $times,
             launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
                 let (width, most) = (n.next_multiple_of(RUN), queue.device().multiprocessors());
@@ -53,18 +53,20 @@ macro_rules! tiles {
 }
 
 macro_rules! thin {
-    ($rows:literal rows, $stages:literal stages, $times:expr) => {
+    ($rows:literal rows, $stages:literal stages, cluster $blocks:literal, $times:expr) => {
         Tiling {
             tile: [$rows, 64],
-            cluster: 1,
+            cluster: Cluster::Sum($blocks),
             times: $times,
             launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
                 let transposed = [n.next_multiple_of(RUN), m, k.div_ceil(2)];
-                let schedule = Schedule::new(transposed, (64, $rows)).split(count);
+                let schedule = Schedule::new(transposed, (64, $rows)).split($blocks * count);
+                let count = (schedule.parts as usize).div_ceil($blocks);
+                let blocks = $blocks * count * n.div_ceil(64) * m.div_ceil($rows);
                 let (a, b) = (operand(a, [m, k])?, operand(b, [n, k])?);
-                parts::add_after(&queue, schedule.parts as usize, c, |c, parts| {
-                    let launch = bf16_thin::launch::<$rows, $stages>;
-                    launch(&queue, schedule.waves(1), &a, &b, c, parts, 1, schedule)
+                parts::add_after(&queue, count, c, |c, parts| {
+                    let launch = bf16_thin::launch::<$rows, $stages, $blocks>;
+                    launch(&queue, blocks, &a, &b, c, parts, 1, schedule)
                 })
             },
         }
@@ -84,8 +86,8 @@ static TILINGS: [Tiling<Launch>; 14] = [
     tiles!(64 by 96, 10 stages, cluster 2, [166.0, 173.0, 530.0]),
     tiles!(64 by 96, 10 stages, cluster 1, [184.0, 184.0, 406.0]),
     tiles!(64 by 64, 12 stages, cluster 1, [172.0, 175.0, 200.0]),
-    thin!(16 rows, 5 stages, [96.0, 101.0, 64.0]),
-    thin!(32 rows, 4 stages, [118.0, 118.0, 357.0]),
+    thin!(16 rows, 5 stages, cluster 1, [96.0, 101.0, 64.0]),
+    thin!(32 rows, 4 stages, cluster 1, [118.0, 118.0, 357.0]),
 ];
 
 fn operand<const ROWS: usize>(

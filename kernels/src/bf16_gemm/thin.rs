@@ -6,12 +6,13 @@ use cuda_device::tile::{self, Sums, View, Warpgroup};
 use cuda_device::tma::TmaSource;
 
 use super::{Schedule, Slab};
+use crate::stores::Table;
 
 /// 128 columns of an operand.
 pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
 
 /// Computes `c = a * transpose(b)` in tiles of `N` by 64, as the transpose of `b * transpose(a)`. A product's
-/// left factor has 64 rows, but its right one can have as few as 8.
+/// left factor has 64 rows, but its right one can have as few as 8. The `BLOCKS` of a cluster share a tile's sum.
 ///
 /// `schedule` is that of the transpose, in steps of 128 columns, and `stages` has one element.
 #[kernel(
@@ -19,9 +20,10 @@ pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
     min_blocks = 1,
     arch = "sm_90a",
     early_start,
-    instances(<16, 5>, <32, 4>),
+    cluster = BLOCKS,
+    instances(<16, 5, 1>, <32, 4, 1>),
 )]
-pub fn bf16_thin<const N: usize, const STAGES: usize>(
+pub fn bf16_thin<const N: usize, const STAGES: usize, const BLOCKS: usize>(
     a: TmaSource<Slab<N>>,
     b: TmaSource<Slab<64>>,
     c: GlobalSlice<bf16>,
@@ -31,7 +33,7 @@ pub fn bf16_thin<const N: usize, const STAGES: usize>(
 ) {
     grid::launch_dependents();
     let (mut sender, mut receiver) = tile::ring!(stages.stage(0), STAGES, 4).split();
-    let Some(task) = schedule.tasks::<64, N>().next() else {
+    let Some(task) = schedule.only_task::<N>() else {
         return;
     };
     let producer = || {
@@ -43,11 +45,13 @@ pub fn bf16_thin<const N: usize, const STAGES: usize>(
             });
         }
     };
+    let table = Table::<N>::new();
     tile::roles(producer, |_| {
         let mut sums = Sums::<Warpgroup, N>::ZERO;
         sums.add_stages(&mut receiver, task.steps as usize, |slabs| {
             (slabs.first(), slabs.second().transposed())
         });
-        schedule.store_transposed(task, &sums, c, parts);
+        table.put(&sums);
     });
+    table.store(schedule, task, c, parts);
 }

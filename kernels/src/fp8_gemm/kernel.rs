@@ -63,7 +63,7 @@ pub fn fp8_tiles<
     let outbox = shared!(Outbox<Strip<COLS, BITS>, WARPS>);
     let producer = || {
         let (b, rank) = (b.evict(schedule.for_columns(128)), cluster::block_rank());
-        for task in schedule.tasks::<BM, BN>() {
+        for task in schedule.tasks::<BM, BN>(Scales::<BN>::RUN) {
             for k in (0..task.steps).map(|step| 128 * (task.first + step) as i32) {
                 sender.send(|slabs, loads| {
                     for band in 0..BM / 64 {
@@ -80,10 +80,10 @@ pub fn fp8_tiles<
     };
     tile::roles(producer, |group| {
         c.prefetch();
-        let top = |task: Task| task.row + 64 * group as i32;
+        let top = |task| schedule.top(task, group);
         let load =
             |task: Task, step| Scales::<BN>::load(lines, [top(task), task.col], task.first + step);
-        let mut tasks = schedule.tasks::<BM, BN>();
+        let mut tasks = schedule.tasks::<BM, BN>(Scales::<BN>::RUN);
         let Some(mut task) = tasks.next() else { return };
         let mut scales = load(task, 0);
         loop {
@@ -108,10 +108,14 @@ pub fn fp8_tiles<
             let next = tasks.next();
             scales = load(next.unwrap_or(task), 0);
             for (half, total) in totals.iter().enumerate() {
-                let at = [top(task), task.col + (N * half) as i32];
-                match schedule.is_split() {
-                    true => schedule.store_part(task, at, total, parts),
-                    false => total.round().send(c, at, outbox),
+                let place = schedule.place(task, group).after(N * half);
+                if schedule.is_split() {
+                    place.store_part(schedule, task, total, parts);
+                    continue;
+                }
+                let done = total.round();
+                for part in 0..N / COLS {
+                    done.send_part(part, c, place.for_strip(COLS * part), outbox);
                 }
             }
             let Some(next) = next else { break };

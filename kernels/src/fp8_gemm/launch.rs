@@ -7,7 +7,7 @@ use cuda_device::tma::TmaDescriptor;
 
 use super::{fp8_thin, fp8_tiles};
 use crate::bf16_gemm::{MAX_SIDE, Strip};
-use crate::choice::{Product, Tiling, row_time};
+use crate::choice::{Cluster, Product, Tiling, row_time};
 use crate::parts;
 use crate::schedule::Schedule;
 use crate::sgemm::Sizes;
@@ -21,7 +21,7 @@ macro_rules! tiles {
     ($rows:literal by $cols:literal, $stages:literal stages, cluster $pair:literal, $times:expr) => {
         Tiling {
             tile: [$rows, $cols],
-            cluster: $pair,
+            cluster: Cluster::Column($pair),
             times: $times,
             launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
                 // Wider strips are quicker, where they fit beside the stages and divide the tile.
@@ -58,18 +58,20 @@ macro_rules! tiles {
 }
 
 macro_rules! thin {
-    ($rows:literal rows, $stages:literal stages, $times:expr) => {
+    ($rows:literal rows, $stages:literal stages, cluster $blocks:literal, $times:expr) => {
         Tiling {
             tile: [$rows, 64],
-            cluster: 1,
+            cluster: Cluster::Sum($blocks),
             times: $times,
             launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
                 let (of_a, of_b, slabs) = (a.scales, b.scales, k.div_ceil(128) as u32);
-                let schedule = Schedule::new([n, m, k / 4], (64, $rows)).split(count);
+                let schedule = Schedule::new([n, m, k / 4], (64, $rows)).split($blocks * count);
+                let count = (schedule.parts as usize).div_ceil($blocks);
+                let blocks = $blocks * count * n.div_ceil(64) * m.div_ceil($rows);
                 let a = TmaDescriptor::new(a.values, [m, k])?;
                 let b = TmaDescriptor::new(b.values, [n, k])?;
-                parts::add_after(&queue, schedule.parts as usize, c, |c, parts| {
-                    let (launch, blocks) = (fp8_thin::launch::<$rows, $stages>, schedule.waves(1));
+                parts::add_after(&queue, count, c, |c, parts| {
+                    let launch = fp8_thin::launch::<$rows, $stages, $blocks>;
                     launch(
                         &queue, blocks, &a, of_a, &b, of_b, c, parts, 1, schedule, slabs,
                     )
@@ -91,8 +93,8 @@ static TILINGS: [Tiling<Launch>; 13] = [
     tiles!(64 by 128, 8 stages, cluster 1, [288.0, 324.0, 720.0]),
     tiles!(64 by 96, 10 stages, cluster 1, [263.0, 263.0, 818.0]),
     tiles!(64 by 64, 12 stages, cluster 1, [188.0, 225.0, 506.0]),
-    thin!(16 rows, 5 stages, [125.0, 125.0, 343.0]),
-    thin!(32 rows, 4 stages, [165.0, 165.0, 562.0]),
+    thin!(16 rows, 5 stages, cluster 1, [125.0, 125.0, 343.0]),
+    thin!(32 rows, 4 stages, cluster 1, [165.0, 165.0, 562.0]),
 ];
 
 /// A row-major matrix of FP8, in which each block stands for its values times a scale of its own.

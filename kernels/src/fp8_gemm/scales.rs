@@ -39,7 +39,7 @@ pub(super) struct Scales<const BN: usize> {
 impl<const BN: usize> Scales<BN> {
     const STEPS: usize = 4;
     /// Wherever a tile lies, each *run* of so many columns is within one block of `b`.
-    const RUN: usize = if BN.is_multiple_of(128) {
+    pub(super) const RUN: usize = if BN.is_multiple_of(128) {
         128
     } else {
         1 << BN.trailing_zeros()

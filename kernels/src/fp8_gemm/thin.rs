@@ -8,6 +8,7 @@ use cuda_device::tma::TmaSource;
 use super::Slab;
 use super::scales::Lines;
 use crate::schedule::Schedule;
+use crate::stores::Table;
 
 /// 256 columns of an operand.
 pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
@@ -20,10 +21,11 @@ pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
     min_blocks = 1,
     arch = "sm_90a",
     early_start,
-    instances(<16, 5>, <32, 4>),
+    cluster = BLOCKS,
+    instances(<16, 5, 1>, <32, 4, 1>),
 )]
 #[expect(clippy::too_many_arguments, reason = "each is one buffer or size")]
-pub fn fp8_thin<const N: usize, const STAGES: usize>(
+pub fn fp8_thin<const N: usize, const STAGES: usize, const BLOCKS: usize>(
     a: TmaSource<Slab<N>>,
     a_scales: &[f32],
     b: TmaSource<Slab<64>>,
@@ -37,7 +39,7 @@ pub fn fp8_thin<const N: usize, const STAGES: usize>(
     grid::launch_dependents();
     let [of_a, of_b] = [a_scales, b_scales].map(|all| Lines::new(all, slabs));
     let (mut sender, mut receiver) = tile::ring!(stages.stage(0), STAGES, 4).split();
-    let Some(task) = schedule.tasks::<64, N>().next() else {
+    let Some(task) = schedule.only_task::<N>() else {
         return;
     };
     let producer = || {
@@ -49,6 +51,7 @@ pub fn fp8_thin<const N: usize, const STAGES: usize>(
             });
         }
     };
+    let table = Table::<N>::new();
     tile::roles(producer, |_| {
         // The eight lanes that hold a column load the scales of eight slabs. One past the end holds zeros, which
         // must not meet another row's infinity.
@@ -82,6 +85,7 @@ pub fn fp8_thin<const N: usize, const STAGES: usize>(
                 *total = total.zip(scaled, |a, b| a + b);
             },
         );
-        schedule.store_transposed(task, &totals[0].zip(totals[1], |a, b| a + b), c, parts);
+        table.put(&totals[0].zip(totals[1], |a, b| a + b));
     });
+    table.store(schedule, task, c, parts);
 }

@@ -4,7 +4,7 @@ use cuda_device::host::{BufferSlice, BufferSliceMut, Error, Input, Output, Queue
 
 use super::narrow::{BLOCK_ROWS, sgemm_narrow};
 use super::{Sizes, sgemm_tiles};
-use crate::choice::{Product, Tiling};
+use crate::choice::{Cluster, Product, Tiling};
 use crate::{parts, tiling};
 
 /// Takes the tiles and the parts of each sum, `a`, `b` and `c`, their sizes, and whether all rows are aligned.
@@ -24,7 +24,7 @@ macro_rules! tiles {
     ($rows:literal by $cols:literal by $depth:literal, each $down:literal by $across:literal, $times:expr, $least:literal) => {
         Tiling {
             tile: [$rows, $cols],
-            cluster: 1,
+            cluster: Cluster::Column(1),
             times: $times,
             launch: |queue, grid, [a, b], c, sizes, is_aligned| {
                 let launch = match is_aligned {
@@ -41,7 +41,7 @@ macro_rules! narrow {
     ($cols:literal columns, $times:expr) => {
         Tiling {
             tile: [BLOCK_ROWS, $cols],
-            cluster: 1,
+            cluster: Cluster::Column(1),
             times: $times,
             launch: |queue, grid, [a, b], c, sizes, _| {
                 sgemm_narrow::launch::<$cols>(&queue, grid, a, b, c, sizes)
