@@ -37,9 +37,10 @@ pub struct Schedule {
 pub(crate) struct Task {
     /// The tile's first row, before it moves. Each band of 64 rows moves by itself.
     pub(crate) row: i32,
-    /// Its first column, and how far that has moved.
+    /// Its first column, and how far that has moved: a multiple of the grain.
     pub(crate) col: i32,
     pub(crate) moved: u32,
+    pub(crate) grain: u32,
     pub(crate) part: u32,
     /// The first slab, and how many there are.
     pub(crate) first: u32,
@@ -175,6 +176,7 @@ impl Schedule {
             row: (row * BM as u32) as i32,
             col: col.min(last) as i32,
             moved: col.saturating_sub(last),
+            grain: grain as u32,
             part,
             first,
             steps: self.length.min(self.steps.saturating_sub(first)).max(1),

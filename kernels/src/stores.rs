@@ -4,6 +4,7 @@ use core::array;
 
 use cuda_device::prelude::*;
 use cuda_device::tile::{Sums, Warpgroup};
+use cuda_device::warpgroup;
 
 use crate::schedule::{Schedule, Task};
 
@@ -50,6 +51,12 @@ impl Place {
         parts: GlobalSlice<f32>,
     ) {
         let (pairs, across) = (parts.view::<[f32; 2]>(), schedule.cols as usize / 2);
+        if self.skipped >= N as u32 {
+            return;
+        }
+        // This changes nothing, but shows that tiles of one grain skip no columns here, which saves registers.
+        let skipped = self.skipped % N as u32 / task.grain * task.grain;
+        let left = (self.at[1] as u32 + skipped) as usize / 2;
         sums.for_each_pair(|row, col, pair| {
             // A thread has two rows, so it works each out once.
             let row = self.at[0] as u32 + row as u32;
@@ -60,85 +67,72 @@ impl Place {
                 0
             };
             let end = pairs.len().min(end);
-            let line = pairs.slice_aligned(end.min(start + self.at[1] as usize / 2)..end);
-            // Whole strips are skipped, so few of these tests differ.
-            if col as u32 & !31 >= self.skipped {
-                line.try_store(col / 2, pair);
-            }
+            let line = pairs.slice_aligned(end.min(start + left)..end);
+            line.try_store((col as u32 / 2).wrapping_sub(skipped / 2) as usize, pair);
         });
     }
 }
 
-/// A tile of 64 by `N` sums of a transposed product, on its way through shared memory. There it is turned, and
-/// added to those of the cluster's other blocks, which saves a launch.
-pub(crate) struct Table<const N: usize>(&'static SharedArray<[f32; 64], N, 16>);
-
-impl<const N: usize> Table<N> {
-    /// The threads of the block.
-    const THREADS: usize = 256;
-
-    #[inline(always)]
-    pub(crate) fn new() -> Self {
-        Self(cuda_device::shared!(SharedArray<[f32; 64], N, 16>))
+/// Adds up the cluster's sums of a transposed product, and stores them in `out`, or in the cluster's copy of that.
+/// The rows of `out` have a multiple of 4 elements. Every thread that has not returned calls it.
+///
+/// The sums pass through shared memory, where they are turned, and where the other blocks can reach them.
+#[inline(always)]
+pub(crate) fn store_transposed<const N: usize>(
+    schedule: Schedule,
+    task: Task,
+    sums: &Sums<Warpgroup, N>,
+    out: GlobalSlice<bf16>,
+    parts: GlobalSlice<f32>,
+) {
+    let table = cuda_device::shared!(SharedArray<[f32; 64], N, 16>).as_slice();
+    let (cells, quads) = (table.view::<f32>(), table.view::<[f32; 4]>());
+    // The four columns that a warp writes at once lie in different banks.
+    let index = |row: usize, col: usize| 64 * col + (row ^ (col / 2 % 4 * 8));
+    sums.for_each(|row, col, sum| cells.store(index(row, col), sum));
+    let blocks = cluster::blocks();
+    match blocks {
+        1 => block::sync(),
+        _ => cluster::sync(),
     }
 
-    /// The index of a sum. The four columns that a warp writes at once lie in different banks.
-    #[inline(always)]
-    fn index(row: usize, col: usize) -> usize {
-        64 * col + (row ^ (col / 2 % 4 * 8))
+    // Each block takes a share of the columns, and each thread 4 rows of one column in every 8. Loads from a peer
+    // take long, so all start before the first store.
+    let (thread, share) = (thread::rank() % warpgroup::THREADS, N / blocks);
+    let (row, col) = (
+        thread % 16 * 4,
+        cluster::block_rank() * share + thread / 16 % share,
+    );
+    let totals = &mut [[0.0; 4]; 16][..share.div_ceil(8)];
+    for (turn, total) in totals.iter_mut().enumerate() {
+        let at = index(row, col + 8 * turn) / 4;
+        let load = |rank| match blocks {
+            1 => quads.load(at),
+            _ => cluster::peer(quads, rank).load(at),
+        };
+        let add = |a: [f32; 4], b: [f32; 4]| array::from_fn(|i| a[i] + b[i]);
+        *total = (1..blocks).map(load).fold(load(0), add);
     }
 
-    #[inline(always)]
-    pub(crate) fn put(&self, sums: &Sums<Warpgroup, N>) {
-        let cells = self.0.as_slice().view::<f32>();
-        sums.for_each(|row, col, sum| cells.store(Self::index(row, col), sum));
-    }
-
-    /// Stores the cluster's sum in `out`, or in its copy of that. Every thread calls it, after [`put`](Self::put).
-    /// The rows of `out` have a multiple of 4 elements.
-    #[inline(always)]
-    pub(crate) fn store(
-        &self,
-        schedule: Schedule,
-        task: Task,
-        out: GlobalSlice<bf16>,
-        parts: GlobalSlice<f32>,
-    ) {
-        let (blocks, quads) = (cluster::blocks(), self.0.as_slice().view::<[f32; 4]>());
-        match blocks {
-            1 => block::sync(),
-            _ => cluster::sync(),
-        }
-        // Each block takes a share of the columns, and each thread 4 rows of one in every 16.
-        let (row, share) = (thread::rank() % 16 * 4, N / blocks);
-        let columns: [_; 8] = array::from_fn(|turn| {
-            let col = Self::THREADS / 16 * turn + thread::rank() / 16;
-            (col < share).then_some(cluster::block_rank() * share + col)
-        });
-        let totals = columns.map(|col| {
-            let index = Self::index(row, col?) / 4;
-            let load = |rank| match blocks {
-                1 => quads.load(index),
-                _ => cluster::peer(quads, rank).load(index),
-            };
-            let add = |a: [f32; 4], b: [f32; 4]| array::from_fn(|i| a[i] + b[i]);
-            Some((col? as u32, (1..blocks).map(load).fold(load(0), add)))
-        });
-        let (out, parts) = (out.view::<[bf16; 4]>(), parts.view::<[f32; 4]>());
-        let (row, start) = (
-            task.row as u32 + row as u32,
-            task.part as usize / blocks * out.len(),
-        );
-        for total in totals {
-            let Some((col, total)) = total else { continue };
-            let (is_own, col) = (col >= task.moved, task.col as u32 + col);
-            let index = col as usize * (schedule.rows as usize / 4) + row as usize / 4;
-            if is_own && row < schedule.rows && col < schedule.cols {
-                match schedule.parts as usize > blocks {
-                    true => parts.try_store(start + index, total),
-                    false => out.try_store(index, total.map(bf16::from_f32)),
-                };
+    // A column past the last lies past the end of the copy.
+    let (out, parts) = (out.view::<[bf16; 4]>(), parts.view::<[f32; 4]>());
+    let (row, pitch) = (task.row as u32 + row as u32, schedule.rows as usize / 4);
+    let first = (task.col as u32 + col as u32) as usize * pitch + row as usize / 4;
+    let has_rows = row < schedule.rows && thread / 16 < share;
+    let from = if has_rows { task.moved } else { Place::ALL };
+    let is_own = |turn: usize| (col + 8 * turn) as u32 >= from;
+    let at = |turn: usize| first + 8 * turn * pitch;
+    if schedule.parts as usize > blocks {
+        let start = task.part as usize / blocks * out.len();
+        for (turn, &total) in totals.iter().enumerate() {
+            if is_own(turn) & (at(turn) < out.len()) {
+                parts.try_store(start + at(turn), total);
             }
+        }
+    } else {
+        for (turn, total) in totals.iter().enumerate() {
+            let (rounded, end) = (total.map(bf16::from_f32), out.len());
+            out.try_store(if is_own(turn) { at(turn) } else { end }, rounded);
         }
     }
 }

@@ -53,7 +53,11 @@ pub(super) fn answer(module: &mut Module<'_>, needs: Needs, storage: &mut Storag
     source += &define("ptr", "exits", "", &[&format!("ret {}", address(EXITS))]);
     source += &format!("@{LOADER} = external global i8\n");
     source += &define("ptr", "loader", "", &[&format!("ret ptr @{LOADER}")]);
-    module.link(source.as_bytes())
+    module.link(source.as_bytes())?;
+    // So the optimiser deletes it once it is inlined, and `localise` finds only true uses.
+    let loader = module.function("cuda_device.loader");
+    loader.expect("it is defined above").set_exported(false);
+    Ok(())
 }
 
 /// PTX has no variable of a thread that outlives a call, so each function gets a [`LOADER`] of its own. If there are

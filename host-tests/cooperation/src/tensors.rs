@@ -153,6 +153,15 @@ pub fn relay<const APART: bool>(input: &[u32], out: GlobalSlice<u32>) {
     }
 }
 
+/// No thread loads, which only the optimiser can tell.
+#[kernel(block = 32, arch = "sm_90")]
+pub fn never_load() {
+    static LOADED: LoadBarrier = LoadBarrier::UNINIT;
+    if thread::rank().count_ones() > 5 {
+        LOADED.load(|_| ());
+    }
+}
+
 /// The loader has returned, and so waited for its load, before another thread reads without waiting.
 #[kernel(block = 2, arch = "sm_90")]
 pub fn trust_the_loader(input: &[u32], out: GlobalSlice<u32>) {

@@ -6,7 +6,7 @@ use cuda_device::tile::{self, Sums, View, Warpgroup};
 use cuda_device::tma::TmaSource;
 
 use super::{Schedule, Slab};
-use crate::stores::Table;
+use crate::stores::store_transposed;
 
 /// 128 columns of an operand.
 pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
@@ -45,13 +45,11 @@ pub fn bf16_thin<const N: usize, const STAGES: usize, const BLOCKS: usize>(
             });
         }
     };
-    let table = Table::<N>::new();
     tile::roles(producer, |_| {
         let mut sums = Sums::<Warpgroup, N>::ZERO;
         sums.add_stages(&mut receiver, task.steps as usize, |slabs| {
             (slabs.first(), slabs.second().transposed())
         });
-        table.put(&sums);
+        store_transposed(schedule, task, &sums, c, parts);
     });
-    table.store(schedule, task, c, parts);
 }

@@ -8,7 +8,7 @@ use cuda_device::tma::TmaSource;
 use super::Slab;
 use super::scales::Lines;
 use crate::schedule::Schedule;
-use crate::stores::Table;
+use crate::stores::store_transposed;
 
 /// 256 columns of an operand.
 pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
@@ -51,7 +51,6 @@ pub fn fp8_thin<const N: usize, const STAGES: usize, const BLOCKS: usize>(
             });
         }
     };
-    let table = Table::<N>::new();
     tile::roles(producer, |_| {
         // The eight lanes that hold a column load the scales of eight slabs. One past the end holds zeros, which
         // must not meet another row's infinity.
@@ -85,7 +84,7 @@ pub fn fp8_thin<const N: usize, const STAGES: usize, const BLOCKS: usize>(
                 *total = total.zip(scaled, |a, b| a + b);
             },
         );
-        table.put(&totals[0].zip(totals[1], |a, b| a + b));
+        let sums = totals[0].zip(totals[1], |a, b| a + b);
+        store_transposed(schedule, task, &sums, c, parts);
     });
-    table.store(schedule, task, c, parts);
 }

@@ -152,7 +152,8 @@ fn loaders_return_one_after_another(device: &Device) -> Outcome {
 }
 
 #[test]
-fn a_loader_waits_at_its_end_wherever_it_loaded() -> Outcome {
+fn only_a_loader_waits_at_its_end_wherever_it_loaded() -> Outcome {
+    assert_eq!(ptx::count(never_load::ptx()?, "mbarrier.test_wait"), 0);
     for code in [relay::ptx::<false>()?, relay::ptx::<true>()?] {
         assert_eq!(ptx::count(code, "mbarrier.test_wait"), 1);
         assert_eq!(ptx::count(code, "ld.local"), 0);
