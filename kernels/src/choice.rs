@@ -19,7 +19,7 @@ const UNHIDDEN: f32 = 0.2;
 const MOST_WAVES: usize = 8;
 
 /// How many blocks a cluster has, and what they share.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Cluster {
     /// Their tiles lie one below the other, so they share each load of the right operand.
     Column(usize),

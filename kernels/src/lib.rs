@@ -20,4 +20,6 @@ mod parts;
 mod schedule;
 mod scratch;
 mod stores;
+#[cfg(test)]
+mod tests;
 mod tiling;

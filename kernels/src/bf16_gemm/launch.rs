@@ -73,21 +73,28 @@ macro_rules! thin {
     };
 }
 
-static TILINGS: [Tiling<Launch>; 14] = [
-    tiles!(128 by 256, 4 stages, cluster 2, [598.0, 640.0, 1500.0]),
-    tiles!(128 by 256, 4 stages, cluster 1, [601.0, 630.0, 1220.0]),
-    tiles!(128 by 224, 4 stages, cluster 2, [540.0, 553.0, 1300.0]),
-    tiles!(128 by 224, 4 stages, cluster 1, [540.0, 553.0, 1090.0]),
-    tiles!(128 by 192, 5 stages, cluster 1, [468.0, 470.0, 1010.0]),
-    tiles!(128 by 160, 5 stages, cluster 1, [396.0, 406.0, 935.0]),
-    tiles!(128 by 128, 6 stages, cluster 1, [328.0, 334.0, 825.0]),
-    tiles!(128 by 96, 7 stages, cluster 1, [266.0, 267.0, 697.0]),
-    tiles!(64 by 128, 8 stages, cluster 1, [204.0, 209.0, 1080.0]),
-    tiles!(64 by 96, 10 stages, cluster 2, [166.0, 173.0, 530.0]),
-    tiles!(64 by 96, 10 stages, cluster 1, [184.0, 184.0, 406.0]),
-    tiles!(64 by 64, 12 stages, cluster 1, [172.0, 175.0, 200.0]),
-    thin!(16 rows, 5 stages, cluster 1, [96.0, 101.0, 64.0]),
-    thin!(32 rows, 4 stages, cluster 1, [118.0, 118.0, 357.0]),
+pub(crate) static TILINGS: [Tiling<Launch>; 21] = [
+    tiles!(128 by 256, 4 stages, cluster 2, [604.0, 622.0, 1490.0]),
+    tiles!(128 by 256, 4 stages, cluster 1, [606.0, 617.0, 1440.0]),
+    tiles!(128 by 224, 4 stages, cluster 2, [525.0, 558.0, 1560.0]),
+    tiles!(128 by 224, 4 stages, cluster 1, [530.0, 562.0, 1340.0]),
+    tiles!(128 by 192, 5 stages, cluster 1, [455.0, 455.0, 1140.0]),
+    tiles!(128 by 160, 5 stages, cluster 1, [387.0, 389.0, 1290.0]),
+    tiles!(128 by 128, 6 stages, cluster 1, [318.0, 327.0, 1010.0]),
+    tiles!(128 by 96, 7 stages, cluster 1, [255.0, 255.0, 1030.0]),
+    tiles!(64 by 160, 7 stages, cluster 1, [210.0, 219.0, 804.0]),
+    tiles!(64 by 128, 8 stages, cluster 1, [187.0, 187.0, 558.0]),
+    tiles!(64 by 96, 10 stages, cluster 2, [160.0, 188.0, 1140.0]),
+    thin!(128 rows, 4 stages, cluster 1, [176.0, 179.0, 1600.0]),
+    thin!(128 rows, 4 stages, cluster 2, [178.0, 183.0, 1740.0]),
+    thin!(96 rows, 5 stages, cluster 1, [136.0, 136.0, 1330.0]),
+    thin!(64 rows, 6 stages, cluster 1, [107.0, 107.0, 1020.0]),
+    thin!(48 rows, 7 stages, cluster 1, [108.0, 108.0, 559.0]),
+    thin!(32 rows, 4 stages, cluster 1, [88.0, 111.0, 226.0]),
+    thin!(16 rows, 5 stages, cluster 1, [75.0, 89.0, 121.0]),
+    thin!(16 rows, 5 stages, cluster 2, [126.0, 126.0, 717.0]),
+    thin!(8 rows, 5 stages, cluster 1, [70.0, 86.0, 132.0]),
+    thin!(8 rows, 5 stages, cluster 2, [110.0, 110.0, 675.0]),
 ];
 
 fn operand<const ROWS: usize>(

@@ -20,6 +20,8 @@ pub use kernel::bf16_tiles;
 use kernel::multiply;
 #[host]
 pub(crate) use launch::MAX_SIDE;
+#[cfg(test)]
+pub(crate) use launch::TILINGS;
 #[host]
 pub use launch::bf16_gemm;
 pub use thin::{Deep, bf16_thin};

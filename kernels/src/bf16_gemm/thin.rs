@@ -21,7 +21,10 @@ pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
     arch = "sm_90a",
     early_start,
     cluster = BLOCKS,
-    instances(<16, 5, 1>, <32, 4, 1>),
+    instances(
+        <128, 4, 1>, <128, 4, 2>, <96, 5, 1>, <64, 6, 1>, <48, 7, 1>, <32, 4, 1>, <16, 5, 1>, <16, 5, 2>,
+        <8, 5, 1>, <8, 5, 2>,
+    ),
 )]
 pub fn bf16_thin<const N: usize, const STAGES: usize, const BLOCKS: usize>(
     a: TmaSource<Slab<N>>,

@@ -81,20 +81,24 @@ macro_rules! thin {
     };
 }
 
-static TILINGS: [Tiling<Launch>; 13] = [
-    tiles!(128 by 256, 4 stages, cluster 2, [729.0, 768.0, 1750.0]),
-    tiles!(128 by 256, 4 stages, cluster 1, [729.0, 739.0, 1580.0]),
-    tiles!(128 by 192, 5 stages, cluster 2, [595.0, 619.0, 1380.0]),
-    tiles!(128 by 192, 5 stages, cluster 1, [561.0, 562.0, 1310.0]),
-    tiles!(128 by 160, 5 stages, cluster 1, [490.0, 498.0, 1040.0]),
-    tiles!(128 by 128, 6 stages, cluster 2, [398.0, 415.0, 788.0]),
-    tiles!(128 by 128, 6 stages, cluster 1, [414.0, 419.0, 479.0]),
-    tiles!(128 by 96, 7 stages, cluster 1, [353.0, 354.0, 619.0]),
-    tiles!(64 by 128, 8 stages, cluster 1, [288.0, 324.0, 720.0]),
-    tiles!(64 by 96, 10 stages, cluster 1, [263.0, 263.0, 818.0]),
-    tiles!(64 by 64, 12 stages, cluster 1, [188.0, 225.0, 506.0]),
-    thin!(16 rows, 5 stages, cluster 1, [125.0, 125.0, 343.0]),
-    thin!(32 rows, 4 stages, cluster 1, [165.0, 165.0, 562.0]),
+pub(crate) static TILINGS: [Tiling<Launch>; 17] = [
+    tiles!(128 by 256, 4 stages, cluster 2, [744.0, 795.0, 1760.0]),
+    tiles!(128 by 256, 4 stages, cluster 1, [730.0, 747.0, 1740.0]),
+    tiles!(128 by 192, 5 stages, cluster 2, [584.0, 621.0, 1270.0]),
+    tiles!(128 by 192, 5 stages, cluster 1, [607.0, 607.0, 1010.0]),
+    tiles!(128 by 160, 5 stages, cluster 1, [518.0, 518.0, 967.0]),
+    tiles!(128 by 128, 6 stages, cluster 2, [388.0, 412.0, 957.0]),
+    tiles!(128 by 128, 6 stages, cluster 1, [402.0, 415.0, 683.0]),
+    tiles!(128 by 96, 7 stages, cluster 1, [343.0, 356.0, 905.0]),
+    tiles!(64 by 128, 8 stages, cluster 1, [273.0, 273.0, 379.0]),
+    tiles!(64 by 96, 10 stages, cluster 1, [257.0, 258.0, 500.0]),
+    tiles!(64 by 64, 12 stages, cluster 1, [196.0, 227.0, 746.0]),
+    thin!(32 rows, 4 stages, cluster 1, [135.0, 143.0, 364.0]),
+    thin!(16 rows, 5 stages, cluster 1, [95.0, 112.0, 158.0]),
+    thin!(16 rows, 3 stages, cluster 1, [86.0, 115.0, 210.0]),
+    thin!(16 rows, 5 stages, cluster 2, [145.0, 145.0, 1020.0]),
+    thin!(8 rows, 5 stages, cluster 1, [74.0, 91.0, 274.0]),
+    thin!(8 rows, 5 stages, cluster 2, [109.0, 146.0, 853.0]),
 ];
 
 /// A row-major matrix of FP8, in which each block stands for its values times a scale of its own.

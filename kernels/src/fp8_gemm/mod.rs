@@ -11,6 +11,8 @@ mod scales;
 mod thin;
 
 pub use kernel::{Slab, Strip, fp8_tiles};
+#[cfg(test)]
+pub(crate) use launch::TILINGS;
 #[cuda_device::host]
 pub use launch::{Scaled, fp8_gemm};
 pub use thin::{Deep, fp8_thin};

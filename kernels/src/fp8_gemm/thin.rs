@@ -22,7 +22,7 @@ pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
     arch = "sm_90a",
     early_start,
     cluster = BLOCKS,
-    instances(<16, 5, 1>, <32, 4, 1>),
+    instances(<32, 4, 1>, <16, 5, 1>, <16, 3, 1>, <16, 5, 2>, <8, 5, 1>, <8, 5, 2>),
 )]
 #[expect(clippy::too_many_arguments, reason = "each is one buffer or size")]
 pub fn fp8_thin<const N: usize, const STAGES: usize, const BLOCKS: usize>(

@@ -191,7 +191,7 @@ fn the_products_overlap_and_nothing_spills() -> Outcome {
     let widest = bf16_gemm_tiles::ptx::<128, 256, 4, 4>()?;
     let others = [
         bf16_tiles::ptx::<128, 160, 5, 8, 160, 8>()?,
-        bf16_tiles::ptx::<64, 64, 12, 4, 64, 4>()?,
+        bf16_tiles::ptx::<64, 128, 8, 4, 128, 4>()?,
         bf16_thin::ptx::<16, 5, 1>()?,
     ];
     for code in others.into_iter().chain([widest]) {
