@@ -10,11 +10,13 @@ const ADDING: f32 = 1840.0;
 const ADDING_RATE: f32 = 2000.0;
 /// More parts than this are added at half that rate.
 const MANY_PARTS: usize = 64;
-/// What the host takes for two launches.
-const TWO_LAUNCHES: f32 = 6500.0;
+/// What the host takes for two launches, less the start and the end of one, which the model leaves out.
+const TWO_LAUNCHES: f32 = 4600.0;
 /// The bytes that memory gives in a nanosecond, and the share of the computing that reading fails to hide.
 const MEMORY_RATE: f32 = 4200.0;
 const UNHIDDEN: f32 = 0.2;
+/// The bytes that one multiprocessor takes from memory in a nanosecond.
+const OWN_RATE: f32 = 72.0;
 /// So many tasks a multiprocessor are enough to keep it busy.
 const MOST_WAVES: usize = 8;
 
@@ -65,8 +67,7 @@ pub(crate) struct Product {
 pub(crate) fn row_time(pitch: usize) -> f32 {
     match pitch.trailing_zeros() {
         7.. => 0.0,
-        6 => 1.4,
-        5 => 1.6,
+        5 | 6 => 1.3,
         _ => 2.2,
     }
 }
@@ -106,16 +107,17 @@ impl Product {
     fn time<L>(self, tiling: &Tiling<L>, tiles: usize, parts: usize) -> f32 {
         let ([busy, alone, tile], [rows, cols]) = (tiling.times, tiling.tile);
         let [column, sharers] = tiling.cluster.shape();
-        let busy = busy.max((rows + cols / column) as f32 * self.row_time);
         let [m, n] = self.result.map(|it| it as f32);
+        let bytes = (m + n) * 128.0 * self.steps as f32;
+        let (reading, least) = match bytes > CACHED as f32 {
+            true => (bytes / MEMORY_RATE, (128 * cols / column) as f32 / OWN_RATE),
+            false => (0.0, 0.0),
+        };
+        let busy = busy
+            .max(least)
+            .max((rows + cols / column) as f32 * self.row_time);
         let waves = (tiles * parts).div_ceil(self.multiprocessors) as f32;
         let computing = self.steps.div_ceil(parts * sharers) as f32 * alone.max(waves * busy);
-        let bytes = (m + n) * 128.0 * self.steps as f32;
-        let reading = if bytes > CACHED as f32 {
-            bytes / MEMORY_RATE
-        } else {
-            0.0
-        };
         let time = waves * tile + computing.max(reading + UNHIDDEN * computing);
         let rate = ADDING_RATE / if parts > MANY_PARTS { 2.0 } else { 1.0 };
         match parts {
