@@ -1,7 +1,8 @@
 //! Choosing the tiles of a product, and into how many parts to cut its sums.
 //!
 //! A simple model gives the time of each choice. Its constants are nanoseconds, fitted to the times of every
-//! tiling on about 70 shapes, over half of them random, on an H200. That has the H100's multiprocessors.
+//! tiling and count of parts on up to 98 shapes, most of them random, so that its choice loses least to the quickest.
+//! Most were timed on an H200, which has the H100's multiprocessors; those of FP8 on an H100 too.
 
 use crate::schedule::CACHED;
 

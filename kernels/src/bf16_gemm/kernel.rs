@@ -22,7 +22,7 @@ use crate::stores::Place;
         <64, 160, 7, 4, 160, 4>, <64, 128, 8, 4, 128, 4>, <64, 96, 10, 4, 48, 8>,
     ),
 )]
-pub fn bf16_tiles<
+pub(crate) fn bf16_tiles<
     const BM: usize,
     const BN: usize,
     const STAGES: usize,

@@ -16,7 +16,8 @@ use cuda_device::prelude::*;
 use cuda_device::shared::{DynamicSharedStages, SharedPair, SharedStages};
 use cuda_device::tma::{TmaSource, TmaTarget};
 use cuda_device::warpgroup;
-pub use kernel::bf16_tiles;
+#[host]
+pub(crate) use kernel::bf16_tiles;
 use kernel::multiply;
 #[host]
 pub(crate) use launch::MAX_SIDE;
@@ -24,7 +25,8 @@ pub(crate) use launch::MAX_SIDE;
 pub(crate) use launch::TILINGS;
 #[host]
 pub use launch::bf16_gemm;
-pub use thin::{Deep, bf16_thin};
+#[host]
+pub(crate) use thin::bf16_thin;
 
 pub use crate::schedule::Schedule;
 
@@ -32,14 +34,14 @@ pub use crate::schedule::Schedule;
 pub type Slab<const ROWS: usize> = SharedTile<bf16, ROWS, 64, Swizzle<3, 3, 3>>;
 
 /// What a warp stores of the result at a time.
-pub type Strip = SharedTile<bf16, 16, 32, Swizzle<2, 3, 3>>;
+pub(crate) type Strip = SharedTile<bf16, 16, 32, Swizzle<2, 3, 3>>;
 
 /// The stages, each with a slab of `a` and one of `b`.
 pub type Stages<const BM: usize, const BN: usize, const STAGES: usize> =
     SharedStages<SharedPair<Slab<BM>, Slab<BN>>, STAGES>;
 
-/// As [`bf16_tiles`], with the same descriptors for every size of tile, and no split sums. A cluster has
-/// `READERS` consumers, one for every 64 rows.
+/// Computes `c = a * transpose(b)` in tiles of `BM` by `BN`, with the same descriptors for every size of tile.
+/// A cluster has `READERS` consumers, one for every 64 rows, and `stages` has one element.
 #[kernel(
     block = (1 + BM / 64) * warpgroup::THREADS,
     cluster = READERS / (BM / 64),

@@ -9,7 +9,7 @@ use super::{Schedule, Slab};
 use crate::stores::store_transposed;
 
 /// 128 columns of an operand.
-pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
+type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
 
 /// Computes `c = a * transpose(b)` in tiles of `N` by 64, as the transpose of `b * transpose(a)`. A product's
 /// left factor has 64 rows, but its right one can have as few as 8. The `BLOCKS` of a cluster share a tile's sum.
@@ -26,7 +26,7 @@ pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
         <8, 5, 1>, <8, 5, 2>,
     ),
 )]
-pub fn bf16_thin<const N: usize, const STAGES: usize, const BLOCKS: usize>(
+pub(crate) fn bf16_thin<const N: usize, const STAGES: usize, const BLOCKS: usize>(
     a: TmaSource<Slab<N>>,
     b: TmaSource<Slab<64>>,
     c: GlobalSlice<bf16>,

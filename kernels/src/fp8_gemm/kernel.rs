@@ -10,11 +10,10 @@ use super::scales::{Lines, Scales};
 use crate::schedule::{Schedule, Task};
 
 /// 128 columns of an operand, in the layout that TMA and the tensor cores share.
-pub type Slab<const ROWS: usize> = SharedTile<e4m3, ROWS, 128, Swizzle<3, 4, 3>>;
+pub(super) type Slab<const ROWS: usize> = SharedTile<e4m3, ROWS, 128, Swizzle<3, 4, 3>>;
 
 /// What a warp stores of the result at a time: `8 << BITS` columns.
-pub type Strip<const COLS: usize, const BITS: usize> =
-    SharedTile<bf16, 16, COLS, Swizzle<BITS, 3, 3>>;
+type Strip<const COLS: usize, const BITS: usize> = SharedTile<bf16, 16, COLS, Swizzle<BITS, 3, 3>>;
 
 /// Computes `c = a * transpose(b)` in tiles of `BM` by `BN`, as `PRODUCTS` of `N` columns. In each
 /// slab, every row of `a` has a scale, and every 128 of `b` have one. The rest is as for
@@ -35,7 +34,7 @@ pub type Strip<const COLS: usize, const BITS: usize> =
     ),
 )]
 #[expect(clippy::too_many_arguments, reason = "each is one buffer or size")]
-pub fn fp8_tiles<
+pub(crate) fn fp8_tiles<
     const BM: usize,
     const BN: usize,
     const N: usize,

@@ -10,9 +10,12 @@ mod launch;
 mod scales;
 mod thin;
 
-pub use kernel::{Slab, Strip, fp8_tiles};
+use kernel::Slab;
+#[cuda_device::host]
+pub(crate) use kernel::fp8_tiles;
 #[cfg(test)]
 pub(crate) use launch::TILINGS;
 #[cuda_device::host]
 pub use launch::{Scaled, fp8_gemm};
-pub use thin::{Deep, fp8_thin};
+#[cuda_device::host]
+use thin::fp8_thin;

@@ -11,7 +11,7 @@ use crate::schedule::Schedule;
 use crate::stores::store_transposed;
 
 /// 256 columns of an operand.
-pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
+type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
 
 /// As [`fp8_tiles`](super::fp8_tiles), in the way of [`bf16_thin`](crate::bf16_gemm::bf16_thin).
 ///
@@ -25,7 +25,7 @@ pub type Deep<const ROWS: usize> = SharedStages<Slab<ROWS>, 2>;
     instances(<32, 4, 1>, <16, 5, 1>, <16, 3, 1>, <16, 5, 2>, <8, 5, 1>, <8, 5, 2>),
 )]
 #[expect(clippy::too_many_arguments, reason = "each is one buffer or size")]
-pub fn fp8_thin<const N: usize, const STAGES: usize, const BLOCKS: usize>(
+pub(crate) fn fp8_thin<const N: usize, const STAGES: usize, const BLOCKS: usize>(
     a: TmaSource<Slab<N>>,
     a_scales: &[f32],
     b: TmaSource<Slab<64>>,

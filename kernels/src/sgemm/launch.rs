@@ -58,7 +58,7 @@ static LARGE: [Tiling<Launch>; 2] = [
 
 static TILINGS: [Tiling<Launch>; 8] = [
     tiles!(64 by 128 by 8, each 8 by 8, [1490.0, 1950.0, 440.0]),
-    tiles!(64 by 64 by 16, each 4 by 8, [850.0, 1200.0, 500.0]),
+    tiles!(64 by 64 by 16, each 4 by 8, [843.0, 1200.0, 500.0]),
     tiles!(128 by 32 by 16, each 8 by 4, [950.0, 2200.0, 320.0]),
     tiles!(32 by 64 by 16, each 4 by 4, [495.0, 750.0, 450.0]),
     tiles!(32 by 32 by 32, each 4 by 4, [292.0, 950.0, 240.0]),

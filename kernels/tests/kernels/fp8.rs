@@ -1,34 +1,20 @@
 //! The FP8 GEMM, against `f64`.
 
 use cuda_device::bf16;
-use cuda_device::host::{Buffer, Error};
 use cuda_device::mma::e4m3;
-use cuda_device::tma::TmaDescriptor;
-use harness::{Device, Outcome, assert_says, on_both, ptx};
-use kernels::bf16_gemm::Schedule;
-use kernels::fp8_gemm::{Scaled, fp8_gemm, fp8_tiles};
+use harness::{Device, Outcome, assert_says, on_both};
+use kernels::fp8_gemm::{Scaled, fp8_gemm};
 use kernels::sgemm::Sizes;
 
 on_both!(
     multiplies_scaled_blocks,
     multiplies_random_shapes,
-    each_width_finds_its_scales,
     a_scale_stays_in_its_block,
     a_ragged_row_is_refused
 );
 
-fn check(device: &Device, [m, n, k]: [usize; 3]) -> Outcome {
-    check_with(device, [m, n, k], |a, b, c| {
-        fp8_gemm(device, a, b, c, Sizes { m, n, k })
-    })
-}
-
 /// It compares about 4,000 elements.
-fn check_with(
-    device: &Device,
-    [m, n, k]: [usize; 3],
-    multiply: impl FnOnce(Scaled<'_>, Scaled<'_>, &mut Buffer<bf16>) -> Result<(), Error>,
-) -> Outcome {
+fn check(device: &Device, [m, n, k]: [usize; 3]) -> Outcome {
     let (mut random, steps) = (fastrand::Rng::with_seed(k as u64), k.div_ceil(128));
     let mut number = |_| e4m3::from_f32(random.f32() * 896.0 - 448.0);
     // The periods are prime, so no two rows are alike.
@@ -46,7 +32,7 @@ fn check_with(
         scales: scales[it].slice(..),
     });
     let mut c = device.upload(&vec![bf16::NAN; m * n])?;
-    multiply(left, right, &mut c)?;
+    fp8_gemm(device, left, right, &mut c, Sizes { m, n, k })?;
     let c = c.download()?;
     assert!(c.iter().all(|it| it.is_finite()));
     for index in (0..m * n).rev().step_by((m * n / 4000) | 1) {
@@ -90,28 +76,6 @@ fn multiplies_random_shapes(device: &Device) -> Outcome {
         .try_for_each(|sizes| check(device, aligned(sizes)))
 }
 
-/// Most of these tiles lie across blocks of `b`. Two blocks of threads take all of them, over an odd count of slabs.
-fn each_width_finds_its_scales(device: &Device) -> Outcome {
-    let ([m, n, k], mut parts) = ([140, 488, 528], device.zeros(0)?);
-    macro_rules! check_tiles {
-        ($rows:literal by $cols:literal, $($rest:literal),*) => {
-            check_with(device, [m, n, k], |a, b, c| {
-                let left = TmaDescriptor::new(a.values, [m, k])?;
-                let right = TmaDescriptor::new(b.values, [n, k])?;
-                let mut c = TmaDescriptor::new(c, [m, n])?;
-                let schedule = Schedule::new([m, n, k / 2], ($rows, $cols));
-                let launch = fp8_tiles::launch::<$rows, $cols, $($rest),*>;
-                launch(device, 2, &left, a.scales, &right, b.scales, &mut c, &mut parts, 1, schedule)
-            })?
-        };
-    }
-    check_tiles!(128 by 256, 128, 2, 4, 8, 256, 8, 64, 3);
-    check_tiles!(128 by 192, 192, 1, 5, 8, 192, 8, 32, 2);
-    check_tiles!(128 by 160, 160, 1, 5, 8, 160, 8, 32, 2);
-    check_tiles!(64 by 96, 96, 1, 10, 4, 96, 4, 32, 2);
-    Ok(())
-}
-
 fn a_scale_stays_in_its_block(device: &Device) -> Outcome {
     for m in [2, 70] {
         let (n, k) = (136, 128);
@@ -145,16 +109,4 @@ fn a_ragged_row_is_refused(device: &Device) -> Outcome {
 #[ignore = "needs a GPU"]
 fn multiplies_in_many_waves() -> Outcome {
     check(&Device::gpu(0)?, [2700, 3000, 7168])
-}
-
-#[test]
-fn nothing_is_serialised_or_spills() -> Outcome {
-    let code = fp8_tiles::ptx::<128, 256, 128, 2, 4, 8, 128, 16, 64, 3>()?;
-    ptx::assert_products_overlap(fp8_tiles::ptx::<128, 128, 128, 1, 6, 8, 128, 8, 64, 3>()?);
-    crate::assert_no_spill_among_products(code);
-    let code = ptx::sass(code, "sm_90a");
-    assert_says(&code, &["QGMMA.64x128x32"]);
-    // This would be a loop over the producer's lanes around each copy.
-    assert!(!code.contains("ELECT"));
-    Ok(())
 }

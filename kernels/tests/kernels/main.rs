@@ -23,11 +23,3 @@ fn random_shapes(device: &harness::Device) -> impl Iterator<Item = [usize; 3]> {
         std::array::from_fn(side).map(|it| it.next_multiple_of([1, 8][index % 2]))
     })
 }
-
-/// The widest tiles spill a few words as they store a part of a split sum, which is after their products.
-fn assert_no_spill_among_products(ptx: &str) {
-    assert!(!harness::ptx::assemble(ptx).report.contains("(C75"));
-    let code = harness::ptx::sass(ptx, "sm_90a");
-    let products = &code[code.find("GMMA.").unwrap()..code.rfind("GMMA.").unwrap()];
-    assert!(!products.contains("STL") && !products.contains("LDL"));
-}

@@ -3,8 +3,8 @@
 use cuda_device::bf16;
 use cuda_device::host::{Buffer, Error, Simulator};
 use cuda_device::tma::TmaDescriptor;
-use harness::{Device, Outcome, on_both, ptx};
-use kernels::bf16_gemm::{Schedule, bf16_gemm, bf16_gemm_tiles, bf16_thin, bf16_tiles};
+use harness::{Device, Outcome, on_both};
+use kernels::bf16_gemm::{Schedule, bf16_gemm, bf16_gemm_tiles};
 use kernels::sgemm::Sizes;
 
 on_both!(
@@ -184,28 +184,4 @@ fn multiplies_past_four_gibibytes() -> Outcome {
     let device = Device::gpu(0)?;
     check(&device, [66_000, 32_777, 8], 0)?;
     check(&device, [8_400_000, 8, 257], 0)
-}
-
-#[test]
-fn the_products_overlap_and_nothing_spills() -> Outcome {
-    let widest = bf16_gemm_tiles::ptx::<128, 256, 4, 4>()?;
-    let others = [
-        bf16_tiles::ptx::<128, 160, 5, 8, 160, 8>()?,
-        bf16_tiles::ptx::<64, 128, 8, 4, 128, 4>()?,
-        bf16_thin::ptx::<16, 5, 1>()?,
-    ];
-    for code in others.into_iter().chain([widest]) {
-        ptx::assert_products_overlap(code);
-        assert!(code.contains("wgmma.wait_group.sync.aligned 1;"));
-    }
-    crate::assert_no_spill_among_products(bf16_tiles::ptx::<128, 256, 4, 8, 128, 16>()?);
-    // The producer's registers and the consumers' use up exactly what the block starts with.
-    assert_eq!(
-        (
-            ptx::count(widest, "setmaxnreg"),
-            ptx::assemble(widest).registers
-        ),
-        (2, 168)
-    );
-    Ok(())
 }

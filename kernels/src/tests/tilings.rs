@@ -1,15 +1,12 @@
 //! Runs every tiling of the products on the tensor cores. The tests in `tests/` reach only those that their shapes choose.
 
-extern crate std;
-
-use std::vec::Vec;
-use std::{format, vec};
-
 use cuda_device::bf16;
 use cuda_device::host::BufferSliceMut;
 use cuda_device::mma::e4m3;
 use harness::{Device, Outcome, on_both};
 
+use super::std::vec::Vec;
+use super::std::{format, vec};
 use crate::choice::Tiling;
 use crate::fp8_gemm::Scaled;
 use crate::sgemm::Sizes;
@@ -83,7 +80,8 @@ impl Case {
     }
 }
 
-/// A result whose last tiles move back, whole and in parts, and one smaller than a tile, with a single step.
+/// A result whose last tiles move back, and mostly lie across two blocks of scales, whole and in parts. Then one that is
+/// smaller than a tile, with a single step.
 fn each_case<L>(
     tilings: &[Tiling<L>],
     step: usize,
@@ -96,7 +94,7 @@ fn each_case<L>(
         );
         let ragged = Sizes {
             m: rows + 3,
-            n: cols + 8,
+            n: 2 * cols + 8,
             k: 4 * step + 16,
         };
         run(&tiling.launch, &name, ragged, 1)?;
