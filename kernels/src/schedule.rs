@@ -1,10 +1,7 @@
 //! Which block computes which tile, and when.
 
 use cuda_device::prelude::*;
-use cuda_device::tile::{Team, Warp};
 use cuda_device::tma::Eviction;
-
-use crate::stores::Place;
 
 /// The height of a band, in tiles.
 const BAND: usize = 16;
@@ -99,18 +96,6 @@ impl Schedule {
     pub(crate) fn top(self, task: Task, band: usize) -> i32 {
         let last = self.rows.next_multiple_of(16).saturating_sub(64);
         last.min(task.row as u32 + 64 * band as u32) as i32
-    }
-
-    /// Where this warp stores its sums of that band.
-    #[inline(always)]
-    pub(crate) fn place(self, task: Task, band: usize) -> Place {
-        let top = self.top(task, band);
-        let moved = task.row as u32 + 64 * band as u32 - top as u32;
-        let is_own = 16 * (Warp::rank() as u32 % 4) >= moved;
-        Place {
-            at: [top, task.col],
-            skipped: if is_own { task.moved } else { Place::ALL },
-        }
     }
 
     fn patches(self) -> u32 {

@@ -3,7 +3,7 @@
 use core::array;
 
 use cuda_device::prelude::*;
-use cuda_device::tile::{Sums, Warpgroup};
+use cuda_device::tile::{Sums, Team, Warp, Warpgroup};
 use cuda_device::warpgroup;
 
 use crate::schedule::{Schedule, Task};
@@ -12,16 +12,28 @@ use crate::schedule::{Schedule, Task};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
     /// The corner of its warpgroup's tile.
-    pub(crate) at: [i32; 2],
+    at: [i32; 2],
     /// The columns before this one are another tile's.
-    pub(crate) skipped: u32,
+    skipped: u32,
 }
 
 impl Place {
     /// More columns than a tile has.
-    pub(crate) const ALL: u32 = 256;
+    const ALL: u32 = 256;
     /// TMA's positions are `i32`, and a tile may hang over the edge. No matrix has this row or column.
     pub(crate) const OUTSIDE: i32 = i32::MAX - 255;
+
+    /// That of this warp, whose warpgroup has this `band` of the task's tile.
+    #[inline(always)]
+    pub(crate) fn new(schedule: Schedule, task: Task, band: usize) -> Self {
+        let top = schedule.top(task, band);
+        let moved = task.row as u32 + 64 * band as u32 - top as u32;
+        let is_own = 16 * (Warp::rank() as u32 % 4) >= moved;
+        Self {
+            at: [top, task.col],
+            skipped: if is_own { task.moved } else { Self::ALL },
+        }
+    }
 
     /// That of the sums from this column on.
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Who has returned from the kernel's body, and who must then wait for loads.
 //!
-//! A GPU counts that in two `u32` of shared memory: the threads of this block, and the blocks of the
+//! A GPU counts returns in two `u32` of shared memory: the threads of this block, and the blocks of the
 //! cluster. The simulator knows it already, and frees a cluster's memory only as a whole.
 
 #[cfg(target_os = "cuda")]

@@ -105,7 +105,7 @@ pub(super) fn multiply<
                 },
                 (BN / C, store),
             );
-            let own = schedule.place(task, group);
+            let own = Place::new(schedule, task, group);
             (done, place) = (sums.round(), Some(own));
             if let Some(parts) = parts.filter(|_| schedule.is_split()) {
                 own.store_part(schedule, task, &sums, parts);

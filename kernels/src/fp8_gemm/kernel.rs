@@ -8,6 +8,7 @@ use cuda_device::tma::{TmaSource, TmaTarget};
 
 use super::scales::{Lines, Scales};
 use crate::schedule::{Schedule, Task};
+use crate::stores::Place;
 
 /// 128 columns of an operand, in the layout that TMA and the tensor cores share.
 pub(super) type Slab<const ROWS: usize> = SharedTile<e4m3, ROWS, 128, Swizzle<3, 4, 3>>;
@@ -107,7 +108,7 @@ pub(crate) fn fp8_tiles<
             let next = tasks.next();
             scales = load(next.unwrap_or(task), 0);
             for (half, total) in totals.iter().enumerate() {
-                let place = schedule.place(task, group).after(N * half);
+                let place = Place::new(schedule, task, group).after(N * half);
                 if schedule.is_split() {
                     place.store_part(schedule, task, total, parts);
                     continue;
