@@ -53,7 +53,7 @@ impl Case {
         bf16::from_f32(terms.sum())
     }
 
-    /// Compares the edges of the result and a sample of the rest.
+    /// Compares the edges of the result and about 4,000 other elements.
     fn check(
         &self,
         device: &Device,
@@ -65,7 +65,7 @@ impl Case {
         multiply(c.slice_mut(..))?;
         for (index, found) in c.download()?.into_iter().enumerate() {
             let (row, col) = (index / n, index % n);
-            let is_compared = row == m - 1 || col == n - 1 || index % 61 == 0;
+            let is_compared = row == m - 1 || col == n - 1 || index % ((m * n / 4000) | 1) == 0;
             assert!(
                 if is_compared {
                     found == self.exact(row, col)
@@ -81,8 +81,9 @@ impl Case {
 }
 
 /// A result whose last tiles move back, and mostly lie across two blocks of scales, whole and in parts. Then one that is
-/// smaller than a tile, with a single step.
+/// smaller than a tile, with a single step. A GPU needs a larger one too before a block takes several tiles.
 fn each_case<L>(
+    device: &Device,
     tilings: &[Tiling<L>],
     step: usize,
     mut run: impl FnMut(&L, &str, Sizes, usize) -> Outcome,
@@ -100,34 +101,49 @@ fn each_case<L>(
         run(&tiling.launch, &name, ragged, 1)?;
         run(&tiling.launch, &name, ragged, 2)?;
         run(&tiling.launch, &name, Sizes { m: 5, n: 24, k: 16 }, 1)?;
+        if !device.is_simulator() {
+            let side = device.multiprocessors().isqrt() + 1;
+            let (m, n) = (side * rows + 3, side * cols + 8);
+            run(&tiling.launch, &name, Sizes { m, n, ..ragged }, 1)?;
+        }
     }
     Ok(())
 }
 
 fn every_bf16_tiling_is_exact(device: &Device) -> Outcome {
-    each_case(&bf16_gemm::TILINGS, 64, |launch, name, sizes, parts| {
-        let case = Case::new(sizes, 1);
-        let [a, b] = case.operands(bf16::from_f32);
-        let (a, b) = (device.upload(&a)?, device.upload(&b)?);
-        case.check(device, name, |c| {
-            launch(device, [a.slice(..), b.slice(..)], c, sizes, parts)
-        })
-    })
+    each_case(
+        device,
+        &bf16_gemm::TILINGS,
+        64,
+        |launch, name, sizes, parts| {
+            let case = Case::new(sizes, 1);
+            let [a, b] = case.operands(bf16::from_f32);
+            let (a, b) = (device.upload(&a)?, device.upload(&b)?);
+            case.check(device, name, |c| {
+                launch(device, [a.slice(..), b.slice(..)], c, sizes, parts)
+            })
+        },
+    )
 }
 
 fn every_fp8_tiling_is_exact(device: &Device) -> Outcome {
-    each_case(&fp8_gemm::TILINGS, 128, |launch, name, sizes, parts| {
-        let case = Case::new(sizes, 8);
-        let [a, b] = case.operands(e4m3::from_f32);
-        let values = [device.upload(&a)?, device.upload(&b)?];
-        let scales = [
-            device.upload(&case.scales[0])?,
-            device.upload(&case.scales[1])?,
-        ];
-        let operands = [0, 1].map(|it| Scaled {
-            values: values[it].slice(..),
-            scales: scales[it].slice(..),
-        });
-        case.check(device, name, |c| launch(device, operands, c, sizes, parts))
-    })
+    each_case(
+        device,
+        &fp8_gemm::TILINGS,
+        128,
+        |launch, name, sizes, parts| {
+            let case = Case::new(sizes, 8);
+            let [a, b] = case.operands(e4m3::from_f32);
+            let values = [device.upload(&a)?, device.upload(&b)?];
+            let scales = [
+                device.upload(&case.scales[0])?,
+                device.upload(&case.scales[1])?,
+            ];
+            let operands = [0, 1].map(|it| Scaled {
+                values: values[it].slice(..),
+                scales: scales[it].slice(..),
+            });
+            case.check(device, name, |c| launch(device, operands, c, sizes, parts))
+        },
+    )
 }
