@@ -70,6 +70,14 @@ impl Schedule {
         }
     }
 
+    /// For [`only_task`](Self::only_task) in clusters of so many blocks: the copies of the result that they
+    /// fill, and the blocks of the grid.
+    #[host]
+    pub(crate) fn copies_and_blocks(self, cluster: usize) -> (usize, usize) {
+        let copies = (self.parts as usize).div_ceil(cluster);
+        (copies, cluster * copies * self.patches() as usize)
+    }
+
     pub(crate) fn is_split(self) -> bool {
         self.parts > 1
     }

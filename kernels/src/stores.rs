@@ -18,7 +18,7 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    /// More columns than a tile has.
+    /// The columns of the widest tile.
     const ALL: u32 = 256;
     /// TMA's positions are `i32`, and a tile may hang over the edge. No matrix has this row or column.
     pub(crate) const OUTSIDE: i32 = i32::MAX - 255;

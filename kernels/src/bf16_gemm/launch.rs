@@ -61,10 +61,9 @@ macro_rules! thin {
             launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
                 let transposed = [n.next_multiple_of(RUN), m, k.div_ceil(2)];
                 let schedule = Schedule::new(transposed, (64, $rows)).split($blocks * count);
-                let count = (schedule.parts as usize).div_ceil($blocks);
-                let blocks = $blocks * count * n.div_ceil(64) * m.div_ceil($rows);
+                let (copies, blocks) = schedule.copies_and_blocks($blocks);
                 let (a, b) = (operand(a, [m, k])?, operand(b, [n, k])?);
-                parts::add_after(&queue, count, c, |c, parts| {
+                parts::add_after(&queue, copies, c, |c, parts| {
                     let launch = bf16_thin::launch::<$rows, $stages, $blocks>;
                     launch(&queue, blocks, &a, &b, c, parts, 1, schedule)
                 })

@@ -66,11 +66,10 @@ macro_rules! thin {
             launch: |queue, [a, b], c, Sizes { m, n, k }, count| {
                 let (of_a, of_b, slabs) = (a.scales, b.scales, k.div_ceil(128) as u32);
                 let schedule = Schedule::new([n, m, k / 4], (64, $rows)).split($blocks * count);
-                let count = (schedule.parts as usize).div_ceil($blocks);
-                let blocks = $blocks * count * n.div_ceil(64) * m.div_ceil($rows);
+                let (copies, blocks) = schedule.copies_and_blocks($blocks);
                 let a = TmaDescriptor::new(a.values, [m, k])?;
                 let b = TmaDescriptor::new(b.values, [n, k])?;
-                parts::add_after(&queue, count, c, |c, parts| {
+                parts::add_after(&queue, copies, c, |c, parts| {
                     let launch = fp8_thin::launch::<$rows, $stages, $blocks>;
                     launch(
                         &queue, blocks, &a, of_a, &b, of_b, c, parts, 1, schedule, slabs,
